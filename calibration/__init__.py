@@ -1,0 +1,1 @@
+"""Published calibrations in our own schema; installed as `devkit._calibration`."""

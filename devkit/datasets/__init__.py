@@ -1,0 +1,1 @@
+"""`Dataset`, `Sequence` and `Frame`, and one reader for each dataset."""

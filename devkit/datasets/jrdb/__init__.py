@@ -1,0 +1,1 @@
+"""JRDB, read as it was downloaded."""

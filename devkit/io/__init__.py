@@ -1,0 +1,1 @@
+"""Files in and out: images, point clouds, JSON, calibration, safe output and long jobs."""

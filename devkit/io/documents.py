@@ -1,0 +1,73 @@
+"""JSON and YAML read into typed records, with errors that name the file and the line."""
+
+import codecs
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from devkit.errors import InputError
+
+MAX_FILE_BYTES = 2 * 1024**3
+MAX_YAML_BYTES = 256 * 1024
+
+_Schema = TypeVar("_Schema")
+
+
+class Record(msgspec.Struct, frozen=True, gc=False):
+    """Base of the schemas. Unknown keys are skipped, and the garbage collector never looks."""
+
+
+@contextlib.contextmanager
+def blame(place: object, remedy: str = "") -> Iterator[None]:
+    """Put a file or line before, and a remedy after, any complaint about input."""
+    try:
+        yield
+    except (InputError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{place}: {error}" + (f"; {remedy}" if remedy else "")) from None
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """The whole file, unless it is unreadable or over the limit."""
+    try:
+        if (size := path.stat().st_size) > limit:
+            raise InputError(f"{path}: {size:,} bytes is over the limit of {limit:,}")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def line_at(text: bytes, offset: int) -> int:
+    """The line, counted from 1, that holds a byte."""
+    return text.count(b"\n", 0, max(offset, 0)) + 1
+
+
+def read_json(path: Path, schema: type[_Schema]) -> _Schema:
+    """Decode a JSON file. Numbers and booleans may be written as strings."""
+    text = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    try:
+        return msgspec.json.decode(text, type=schema, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {error}; is it the right kind of file?") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        byte = re.search(r"\(byte (\d+)\)", str(error))
+        line = line_at(text, int(byte[1]) if byte else len(text))
+        raise InputError(
+            f"{path}, line {line}: {error}; it must be whole, valid JSON in UTF-8: "
+            "mend it or download it again"
+        ) from None
+
+
+def read_yaml(path: Path, schema: type[_Schema]) -> _Schema:
+    """Decode a YAML file. The schema alone decides what is a number, so `1e-05` is one."""
+    import yaml
+
+    try:
+        document = yaml.load(read_bytes(path, MAX_YAML_BYTES), yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    with blame(path, "correct that entry"):
+        return msgspec.convert(document, schema, strict=False)

@@ -1,0 +1,110 @@
+"""PCD point clouds: text, binary and compressed."""
+
+import io
+import re
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pypcd4
+
+from devkit.errors import InputError
+from devkit.geometry.arrays import Array
+from devkit.geometry.points import PointCloud
+from devkit.io.documents import blame, read_bytes
+
+MAX_VALUES = 200_000_000
+MAX_VALUES_PER_POINT = 4096
+_MAX_HEADER_BYTES = 65_536
+_DATA_LINE = re.compile(rb"^[ \t]*DATA[ \t]+\w+[ \t]*\r?(\n|\Z)", re.MULTILINE)
+
+
+def read_pcd(path: Path, reference: str, sensor: int | None = None) -> PointCloud:
+    """Read x, y, z and, where the file has them, intensity and ring.
+
+    Points with a NaN coordinate, which is how PCD marks a beam with no return, are left out.
+
+    Args:
+        path: The file.
+        reference: Name for the frame of reference of its points.
+        sensor: Value for the cloud's `sensor` column.
+    """
+    data = read_bytes(path)
+    with blame(path, "download it again"):
+        try:
+            points = _decode(data)
+        except (ValueError, KeyError, IndexError, TypeError, RuntimeError, struct.error) as error:
+            raise InputError(f"not a whole PCD file ({' '.join(str(error).split())})") from None
+        fields = {name.lower(): points[name] for name in points.dtype.names or ()}
+        if not fields.keys() >= {"x", "y", "z"}:
+            raise InputError(f"needs the fields x, y and z, but has {', '.join(fields)}")
+        xyz = np.stack([fields["x"], fields["y"], fields["z"]], axis=1)
+        extras = {name: fields[name] for name in ("intensity", "ring") if name in fields}
+        if not np.isfinite(xyz).all():
+            returned = np.isfinite(xyz).all(axis=1)
+            xyz, extras = xyz[returned], {name: extras[name][returned] for name in extras}
+        columns: dict[str, Any] = {**extras, "sensor": sensor}
+        return PointCloud(xyz, **columns, reference=reference)
+
+
+def _decode(data: bytes) -> Array:
+    """One record for each point."""
+    end = _DATA_LINE.search(data, 0, _MAX_HEADER_BYTES)
+    if not end:
+        raise ValueError("its header has no DATA line")
+    header = _parse_header(data[: end.end()].decode(errors="replace"))
+    body, dtype = data[end.end() :], header.build_dtype()
+    if not header.points:
+        return np.empty(0, dtype)
+    if header.data == pypcd4.Encoding.ASCII:
+        # pypcd4 would insist on single spaces and none at the end of a line.
+        points = np.loadtxt(io.BytesIO(body), dtype, ndmin=1) if body.strip() else np.empty(0)
+    else:
+        is_compressed = header.data != pypcd4.Encoding.BINARY
+        if is_compressed and struct.unpack_from("<II", body)[1] != header.points * dtype.itemsize:
+            raise ValueError("its packed size disagrees with its header")
+        tidied = io.BufferedReader(io.BytesIO(header.compose_header().encode() + body))
+        points = pypcd4.PointCloud.from_fileobj(tidied).pc_data
+    if len(points) != header.points:
+        raise ValueError(f"it declares {header.points:,} points but holds {len(points):,}")
+    return points
+
+
+def _parse_header(text: str) -> pypcd4.MetaData:
+    """Like pypcd4's own parser, but with the entries that the format leaves optional."""
+    lines = (line.split() for line in text.splitlines())
+    entries = {words[0].upper(): words[1:] for words in lines if words}
+    (points,) = entries.get("POINTS") or [int(entries["WIDTH"][0]) * int(entries["HEIGHT"][0])]
+    counts = [int(count) for count in entries.get("COUNT", [1] * len(entries["FIELDS"]))]
+    if sum(counts) > MAX_VALUES_PER_POINT or sum(counts) * int(points) > MAX_VALUES:
+        raise ValueError(
+            f"it declares more than {MAX_VALUES:,} values, or {MAX_VALUES_PER_POINT:,} a point"
+        )
+    # Padding fields are all called "_", and NumPy needs distinct names.
+    fields = [f"pad{at}" if name == "_" else name for at, name in enumerate(entries["FIELDS"])]
+    return pypcd4.MetaData.model_validate(
+        {
+            "fields": fields,
+            "size": entries["SIZE"],
+            "type": entries["TYPE"],
+            "count": counts,
+            "width": points,
+            "points": points,
+            "data": entries["DATA"][0].lower(),
+        }
+    )
+
+
+def encode_pcd(cloud: PointCloud) -> bytes:
+    """The bytes of a compressed PCD file, with the field types that a Velodyne driver writes."""
+    fields: dict[str, Array] = dict(zip("xyz", cloud.xyz.T, strict=True))
+    if cloud.intensity is not None:
+        fields["intensity"] = cloud.intensity
+    if cloud.ring is not None:
+        fields["ring"] = cloud.ring.astype(np.uint16)
+    types = [values.dtype for values in fields.values()]
+    file = io.BytesIO()
+    points = pypcd4.PointCloud.from_points(list(fields.values()), list(fields), types)
+    points.save(file, pypcd4.Encoding.BINARY_COMPRESSED)
+    return file.getvalue()

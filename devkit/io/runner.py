@@ -1,0 +1,80 @@
+"""The one way to run a long job: a map over independent chunks."""
+
+import contextlib
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import TypeVar
+
+from devkit.errors import InputError
+
+_Chunk = TypeVar("_Chunk", bound=Sized)
+_Result = TypeVar("_Result")
+
+
+def available_cores() -> int:
+    """The cores that this process may use, which a scheduler may have limited."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Runner:
+    """How a job is run.
+
+    Attributes:
+        workers: How many chunks are worked on at once; by default one for each core.
+        progress: Whether to show a progress bar on standard error.
+        executor: Where chunks run. The default is threads: the heavy steps release the GIL.
+    """
+
+    workers: int | None = None
+    progress: bool = False
+    executor: Executor | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise InputError(f"workers must be at least 1, not {self.workers}")
+
+    def map(
+        self,
+        task: Callable[[_Chunk], _Result],
+        chunks: Iterable[_Chunk],
+        *,
+        title: str,
+        total: int,
+        unit: str = "frame",
+    ) -> Iterator[_Result]:
+        """Yield `task(chunk)` in order. Chunks are drawn as needed, so memory stays flat.
+
+        After an error or an interrupt, running chunks finish and the others never start.
+        `total` is the sum of the chunks' lengths.
+        """
+        from tqdm import tqdm
+
+        workers = self.workers or available_cores()
+        pending: deque[tuple[Future[_Result], int]] = deque()
+        with contextlib.ExitStack() as stack:
+            executor = self.executor or stack.enter_context(ThreadPoolExecutor(workers))
+            stack.callback(lambda: wait([future for future, _ in pending if not future.cancel()]))
+            bar = tqdm(
+                desc=title,
+                total=total,
+                unit=unit,
+                disable=not self.progress,
+                mininterval=0.1 if self.progress and sys.stderr.isatty() else 10,
+            )
+            stack.enter_context(bar)
+
+            def finish(*, leaving: int) -> Iterator[_Result]:
+                while len(pending) > leaving:
+                    result = pending[0][0].result()
+                    bar.update(pending.popleft()[1])
+                    yield result
+
+            for chunk in chunks:
+                pending.append((executor.submit(task, chunk), len(chunk)))
+                yield from finish(leaving=2 * workers - 1)
+            yield from finish(leaving=0)

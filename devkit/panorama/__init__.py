@@ -1,0 +1,1 @@
+"""Panoramas from a ring of cameras."""

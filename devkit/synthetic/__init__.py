@@ -1,0 +1,1 @@
+"""Small generated datasets, each in the layout of the real one."""
