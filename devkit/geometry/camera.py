@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from devkit.errors import InputError
 from devkit.geometry import rotation
-from devkit.geometry.arrays import Floats, Mask, coordinates
+from devkit.geometry.arrays import Floats, Image, Mask, coordinates
 from devkit.geometry.distortion import Distortion
 from devkit.geometry.points import PointCloud
 from devkit.geometry.transform import OPTICAL_FROM_BODY, Transform, require_reference
@@ -58,7 +58,7 @@ class Camera(ABC):
         with np.errstate(all="ignore"):
             u, v = self._to_pixels(*self._in_camera(points))
         valid = (u >= 0) & (u < self.width) & (v >= 0) & (v < self.height)
-        return np.stack([u, v], axis=-1), valid
+        return np.stack([u, v], axis=-1), np.asarray(valid)
 
     def depth(self, points: ArrayLike | PointCloud) -> Floats:
         """(...,) metres: along a pinhole's axis, or away from a cylinder's."""
@@ -78,6 +78,16 @@ class Camera(ABC):
             local = rays * np.where(metres > 0, metres, np.nan)[..., np.newaxis]
             points = self.camera_from_ego.inverse().apply(local)
         return points, np.isfinite(points).all(axis=-1)
+
+    def check_image(self, image: ArrayLike, name: str) -> Image:
+        """The image, if it is one that this calibration describes."""
+        pixels, shape = np.asarray(image), (self.height, self.width, 3)
+        if pixels.shape != shape or pixels.dtype != np.uint8:
+            raise InputError(
+                f"{name} is {pixels.dtype} of shape {pixels.shape}, but its calibration is for "
+                f"uint8 of shape {shape}; use the original image"
+            )
+        return pixels
 
     def _in_camera(self, points: ArrayLike | PointCloud) -> Floats:
         """(3, ...) optical coordinates."""

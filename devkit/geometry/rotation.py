@@ -40,4 +40,4 @@ def from_quaternion_xyzw(xyzw: ArrayLike) -> Floats:
         [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
         [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
     ]
-    return np.moveaxis(2 * np.array(rows), (0, 1), (-2, -1))
+    return 2 * np.moveaxis(np.array(rows, np.float64), (0, 1), (-2, -1))

@@ -62,7 +62,7 @@ def read_json(path: Path, schema: type[_Schema]) -> _Schema:
 
 
 def read_yaml(path: Path, schema: type[_Schema]) -> _Schema:
-    """Decode a YAML file. The schema alone decides what is a number, so `1e-05` is one."""
+    """Decode a YAML file. `1e-05`, a string to PyYAML, is a number where the schema wants one."""
     import yaml
 
     try:

@@ -1,6 +1,7 @@
 """PCD point clouds: text, binary and compressed."""
 
 import io
+import math
 import re
 import struct
 from pathlib import Path
@@ -40,12 +41,11 @@ def read_pcd(path: Path, reference: str, sensor: int | None = None) -> PointClou
         if not fields.keys() >= {"x", "y", "z"}:
             raise InputError(f"needs the fields x, y and z, but has {', '.join(fields)}")
         xyz = np.stack([fields["x"], fields["y"], fields["z"]], axis=1)
-        extras = {name: fields[name] for name in ("intensity", "ring") if name in fields}
+        extras: dict[str, Any] = {name: fields[name] for name in ("intensity", "ring") if name in fields}
         if not np.isfinite(xyz).all():
             returned = np.isfinite(xyz).all(axis=1)
             xyz, extras = xyz[returned], {name: extras[name][returned] for name in extras}
-        columns: dict[str, Any] = {**extras, "sensor": sensor}
-        return PointCloud(xyz, **columns, reference=reference)
+        return PointCloud(xyz, **extras | {"sensor": sensor}, reference=reference)
 
 
 def _decode(data: bytes) -> Array:
@@ -64,20 +64,20 @@ def _decode(data: bytes) -> Array:
         is_compressed = header.data != pypcd4.Encoding.BINARY
         if is_compressed and struct.unpack_from("<II", body)[1] != header.points * dtype.itemsize:
             raise ValueError("its packed size disagrees with its header")
-        tidied = io.BufferedReader(io.BytesIO(header.compose_header().encode() + body))
+        tidied = io.BytesIO(header.compose_header().encode() + body)
         points = pypcd4.PointCloud.from_fileobj(tidied).pc_data
     if len(points) != header.points:
         raise ValueError(f"it declares {header.points:,} points but holds {len(points):,}")
-    return points
+    return np.asarray(points)
 
 
 def _parse_header(text: str) -> pypcd4.MetaData:
     """Like pypcd4's own parser, but with the entries that the format leaves optional."""
     lines = (line.split() for line in text.splitlines())
     entries = {words[0].upper(): words[1:] for words in lines if words}
-    (points,) = entries.get("POINTS") or [int(entries["WIDTH"][0]) * int(entries["HEIGHT"][0])]
+    points = math.prod(map(int, entries.get("POINTS") or entries["WIDTH"] + entries["HEIGHT"]))
     counts = [int(count) for count in entries.get("COUNT", [1] * len(entries["FIELDS"]))]
-    if sum(counts) > MAX_VALUES_PER_POINT or sum(counts) * int(points) > MAX_VALUES:
+    if sum(counts) > MAX_VALUES_PER_POINT or sum(counts) * points > MAX_VALUES:
         raise ValueError(
             f"it declares more than {MAX_VALUES:,} values, or {MAX_VALUES_PER_POINT:,} a point"
         )

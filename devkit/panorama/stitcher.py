@@ -1,0 +1,75 @@
+"""Stitching the images of a ring of cameras into a cylindrical panorama."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from devkit.errors import InputError
+from devkit.geometry.arrays import Image
+from devkit.geometry.rig import Rig
+from devkit.io.runner import available_cores
+from devkit.panorama.cylinder import choose_cylinder
+from devkit.panorama.kernel import paint
+from devkit.panorama.tables import build_tables, stack_shape
+
+_MOST_THREADS = 4  # A frame takes milliseconds; starting more costs what they save.
+
+
+class Stitcher:
+    """Makes panoramas: `Stitcher(frame.rig)(frame.images())`.
+
+    Each pixel is a point on a cylinder, looked up in the distorted images and cross-faded where
+    two cameras see it. With the defaults the result is the dataset's own panorama, so that its
+    labels fit. A stitcher can be pickled, and called from several threads at once.
+
+    Args:
+        rig: Any ring of calibrated cameras.
+        radius: Metres at which overlapping cameras agree. The default is that of the rig's own
+            panorama, or else 10. Another radius moves things by some pixels.
+        size: Width and height of the panorama.
+        threads: Threads for each call; by default one for each core, up to four.
+
+    Attributes:
+        camera: The camera of the panoramas made, to project onto them.
+    """
+
+    def __init__(
+        self,
+        rig: Rig,
+        *,
+        radius: float | None = None,
+        size: tuple[int, int] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if not rig.cameras:
+            raise InputError("the rig has no cameras to stitch")
+        self.camera = choose_cylinder(rig, radius, size)
+        self._cameras = dict(rig.cameras)
+        self._threads = max(1, threads or min(available_cores(), _MOST_THREADS))
+        build_tables(tuple(self._cameras.values()), self.camera)  # Cached for each process.
+
+    def __call__(self, images: Mapping[str, Image]) -> Image:
+        """The (height, width, 3) uint8 panorama of images by camera name, in their colour order."""
+        stack = self._stack(images)
+        bands = iter(build_tables(tuple(self._cameras.values()), self.camera))
+        panorama = np.empty((self.camera.height, self.camera.width, 3), np.uint8)
+
+        def take_bands() -> None:
+            for rows, tables in bands:
+                paint(stack, tables, panorama[rows])
+
+        with ThreadPoolExecutor(self._threads) as pool:
+            helpers = [pool.submit(take_bands) for _ in range(self._threads - 1)]
+            take_bands()
+        for helper in helpers:
+            helper.result()
+        return panorama
+
+    def _stack(self, images: Mapping[str, Image]) -> Image:
+        stack = np.empty(stack_shape(tuple(self._cameras.values())), np.uint8)
+        for slot, (name, camera) in zip(stack, self._cameras.items(), strict=True):
+            if name not in images:
+                raise InputError(f"no image for {name}; give one each for {list(self._cameras)}")
+            slot[: camera.height, : camera.width] = camera.check_image(images[name], name)
+        return stack
