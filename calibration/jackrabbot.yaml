@@ -86,6 +86,9 @@ lidars:
       - [0, 1, 0]
       - [0, 0, 1]
 
+# Not published: measured on the scans.
+floor: -0.93
+
 # Not published: these reproduce the official panoramas (see docs/panoramas.md). The height of the
 # ring of cameras, half the gap between the rig's two rings, is uncertain by a few centimetres.
 panorama:

@@ -1,1 +1,49 @@
-"""The command."""
+"""The `devkit` command: thin wrappers over the public API, which load it only when they run."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import devkit
+from devkit.cli import datasets, export
+from devkit.errors import DevkitError
+
+app = typer.Typer(
+    help="Load, stitch, export and score JRDB. New here? Run: devkit demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(datasets.demo)
+app.command()(datasets.info)
+app.command()(datasets.stitch)
+app.add_typer(export.app, name="export")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"jrdb-devkit {devkit.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run a command. Bad input ends in one message and status 1, not a traceback."""
+    # A scheduler's request to stop unwinds like Ctrl-C, so that no partial file stays behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="devkit")
+    except (DevkitError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,6 +1,8 @@
 """Array types, and the few array helpers that NumPy lacks."""
 
-from collections.abc import Callable, Hashable, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -39,9 +41,16 @@ def runs(mask: Mask) -> list[slice]:
     return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
 
+def factorize(values: Collection[_Value]) -> tuple[list[_Value], Ints]:
+    """The distinct values in order of appearance, and the place of each value among them."""
+    places: defaultdict[_Value, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(places.__getitem__, values), np.intp, len(values))
+    return list(places), codes
+
+
 def map_distinct(
-    function: Callable[[_Value], object], values: Sequence[_Value], dtype: DTypeLike
+    function: Callable[[_Value], object], values: Collection[_Value], dtype: DTypeLike
 ) -> Array:
     """`function` of every value, calling it once for each distinct one."""
-    results = {value: function(value) for value in set(values)}
-    return np.fromiter(map(results.__getitem__, values), dtype, len(values))
+    distinct, codes = factorize(values)
+    return np.fromiter(map(function, distinct), dtype)[codes]

@@ -77,7 +77,7 @@ class Camera(ABC):
             rays = np.stack(self._to_rays(u, v), axis=-1)
             local = rays * np.where(metres > 0, metres, np.nan)[..., np.newaxis]
             points = self.camera_from_ego.inverse().apply(local)
-        return points, np.isfinite(points).all(axis=-1)
+        return points, np.asarray(np.isfinite(points).all(axis=-1))
 
     def check_image(self, image: ArrayLike, name: str) -> Image:
         """The image, if it is one that this calibration describes."""

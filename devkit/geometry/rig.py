@@ -18,11 +18,13 @@ class Rig:
         cameras: The physical cameras by name.
         lidars: `ego_from_lidar` by name.
         panorama: The camera of the dataset's own panoramas, if it has any.
+        floor: Height of the ground in the ego frame, in metres, if it is known.
     """
 
     cameras: Mapping[str, PinholeCamera]
     lidars: Mapping[str, Transform] = field(default_factory=dict)
     panorama: CylinderCamera | None = None
+    floor: float | None = None
 
     @property
     def views(self) -> dict[str, Camera]:

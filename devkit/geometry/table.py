@@ -122,6 +122,12 @@ class Table:
         heading = ", ".join([f"{len(self)} rows", *settings])
         return f"{type(self).__name__}({heading}; {', '.join(self._columns())}{attributes})"
 
+    def require(self, column: str) -> Array:
+        """An optional column, or an error if this table does not have it."""
+        if (values := self._columns().get(column)) is None:
+            raise InputError(f"{self} needs a {column} column here; add one with .replace()")
+        return values
+
     def replace(self, **changes: Any) -> Self:
         """A copy with some columns or settings changed."""
         return dataclasses.replace(self, **changes)

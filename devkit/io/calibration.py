@@ -50,6 +50,7 @@ class _RigFile(Record, frozen=True, forbid_unknown_fields=True):
     cameras: dict[str, _Pinhole] = {}  # noqa: RUF012 (msgspec copies it)
     lidars: dict[str, _Sensor] = {}  # noqa: RUF012
     panorama: _Cylinder | None = None
+    floor: float | None = None
 
 
 def read_rig(path: str | os.PathLike[str]) -> Rig:
@@ -71,7 +72,7 @@ def read_rig(path: str | os.PathLike[str]) -> Rig:
     if file.panorama:
         with blame(key := f"{path}: {PANORAMA}"):
             panorama = CylinderCamera(**arguments(file.panorama, PANORAMA, key))
-    return Rig(cameras, lidars, panorama)
+    return Rig(cameras, lidars, panorama, file.floor)
 
 
 @functools.cache

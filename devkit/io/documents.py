@@ -40,9 +40,11 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 
 
-def line_at(text: bytes, offset: int) -> int:
-    """The line, counted from 1, that holds a byte."""
-    return text.count(b"\n", 0, max(offset, 0)) + 1
+def line_of(path: Path, key: str) -> int:
+    """The line, counted from 1, on which a key of a JSON file first stands."""
+    text = read_bytes(path)
+    first = re.search(re.escape(msgspec.json.encode(key)) + rb"\s*:", text)
+    return text.count(b"\n", 0, first.start() if first else 0) + 1
 
 
 def read_json(path: Path, schema: type[_Schema]) -> _Schema:
@@ -54,7 +56,7 @@ def read_json(path: Path, schema: type[_Schema]) -> _Schema:
         raise InputError(f"{path}: {error}; is it the right kind of file?") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         byte = re.search(r"\(byte (\d+)\)", str(error))
-        line = line_at(text, int(byte[1]) if byte else len(text))
+        line = text.count(b"\n", 0, int(byte[1]) if byte else None) + 1
         raise InputError(
             f"{path}, line {line}: {error}; it must be whole, valid JSON in UTF-8: "
             "mend it or download it again"

@@ -76,22 +76,24 @@ class OutputFolder:
             plan: Runs with different plans cannot share a folder.
         """
         output = cls(Path(path).resolve(), frozenset(folder.resolve() for folder in protected))
-        targets = [output.path / entry for entry in entries]
-        for target in targets:
+        claims, renewed = output.path / _CLAIMS, {}
+        for entry in entries:
+            target, key = output.path / entry, entry.replace("/", "+")
             output._check(target)
-        claim = f"{job}.{plan}" if plan else job
-        taken = [target for target in targets if target.exists()]
-        if taken and not (output.path / _CLAIMS / claim).exists():
-            is_ours = any((output.path / _CLAIMS).glob(f"{job}.*"))
-            origin = f"a different {job} run" if is_ours else f"something other than {job}"
-            raise InputError(
-                f"{taken[0]} was made by {origin} and is left as it is; "
-                "choose another output folder, or remove it"
-            )
-        claims = output.folder(_CLAIMS)
-        for outdated in {*claims.glob(f"{job}.*")} - {claims / claim}:
-            outdated.unlink()
-        (claims / claim).touch()
+            claim, earlier = claims / f"{key}@{job}@{plan}", {*claims.glob(f"{key}@*")}
+            if claim not in earlier and target.exists() and not _is_empty_folder(target):
+                is_ours = any(claims.glob(f"{key}@{job}@*"))
+                origin = f"a different {job} run" if is_ours else f"something other than {job}"
+                raise InputError(
+                    f"{target} was made by {origin} and is left as it is; "
+                    "choose another output folder, or remove it"
+                )
+            renewed[claim] = earlier - {claim}
+        output.folder(_CLAIMS)
+        for claim, outdated in renewed.items():
+            for other in outdated:
+                other.unlink()
+            claim.touch()
         return output
 
     def folder(self, *parts: str) -> Path:
@@ -112,3 +114,12 @@ class OutputFolder:
             raise InputError(
                 f"{target} leads out of the output folder, to {real}; choose another folder"
             )
+
+
+def is_claimed(folder: Path, entry: str) -> bool:
+    """Whether one of our jobs wrote this entry of a folder, or something below it."""
+    return any((folder / _CLAIMS).glob(f"{entry}[@+]*"))
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())

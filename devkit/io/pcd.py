@@ -41,11 +41,14 @@ def read_pcd(path: Path, reference: str, sensor: int | None = None) -> PointClou
         if not fields.keys() >= {"x", "y", "z"}:
             raise InputError(f"needs the fields x, y and z, but has {', '.join(fields)}")
         xyz = np.stack([fields["x"], fields["y"], fields["z"]], axis=1)
-        extras: dict[str, Any] = {name: fields[name] for name in ("intensity", "ring") if name in fields}
+        extras: dict[str, Any] = {
+            name: fields[name] for name in ("intensity", "ring") if name in fields
+        }
         if not np.isfinite(xyz).all():
             returned = np.isfinite(xyz).all(axis=1)
             xyz, extras = xyz[returned], {name: extras[name][returned] for name in extras}
-        return PointCloud(xyz, **extras | {"sensor": sensor}, reference=reference)
+        extras["sensor"] = sensor
+        return PointCloud(xyz, **extras, reference=reference)
 
 
 def _decode(data: bytes) -> Array:

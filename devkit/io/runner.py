@@ -4,14 +4,14 @@ import contextlib
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from devkit.errors import InputError
 
-_Chunk = TypeVar("_Chunk", bound=Sized)
+_Chunk = TypeVar("_Chunk")
 _Result = TypeVar("_Result")
 
 
@@ -46,11 +46,12 @@ class Runner:
         title: str,
         total: int,
         unit: str = "frame",
+        size: Callable[[Any], int] = len,
     ) -> Iterator[_Result]:
         """Yield `task(chunk)` in order. Chunks are drawn as needed, so memory stays flat.
 
         After an error or an interrupt, running chunks finish and the others never start.
-        `total` is the sum of the chunks' lengths.
+        `total` is the sum of `size(chunk)`.
         """
         from tqdm import tqdm
 
@@ -75,6 +76,6 @@ class Runner:
                     yield result
 
             for chunk in chunks:
-                pending.append((executor.submit(task, chunk), len(chunk)))
+                pending.append((executor.submit(task, chunk), size(chunk)))
                 yield from finish(leaving=2 * workers - 1)
             yield from finish(leaving=0)

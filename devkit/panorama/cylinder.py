@@ -35,10 +35,12 @@ def usable_slope(cameras: Collection[PinholeCamera]) -> float:
 
 
 def look_up(camera: PinholeCamera, points: Floats, slope: float) -> tuple[Floats, Mask]:
-    """Like `camera.project`, but valid only out to a slope to either side."""
-    uv, valid = camera.project(points)
+    """Like `camera.project`, but valid to the image's very top and only to a slope sideways."""
+    uv, _ = camera.project(points)
+    u, v = np.moveaxis(uv, -1, 0)
     x, _, z = np.moveaxis(camera.camera_from_ego.apply(points), -1, 0)
-    return uv, valid & (np.abs(x) <= slope * z)
+    inside = (u >= 0) & (u < camera.width) & (v >= -0.5) & (v < camera.height)
+    return uv, inside & (np.abs(x) <= slope * z)
 
 
 def _fit(rig: Rig, radius: float) -> CylinderCamera:

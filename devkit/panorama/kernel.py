@@ -19,7 +19,7 @@ def paint(stack: Image, tables: Tables, band: Image) -> None:
 
 
 @compiled
-def _mix(first: int, second: int, fraction: int) -> np.uint32:
+def _mix(first: np.uint32, second: np.uint32, fraction: int) -> np.uint32:
     """The colour `fraction`/255 of the way from `first` to `second`, rounded."""
     share = np.uint32(fraction + (fraction >> 7))
     rest, lanes, half = np.uint32(256 - share), np.uint32(0x00FF00FF), np.uint32(0x00800080)

@@ -86,7 +86,7 @@ def _patches(
     last_pixel = np.array([camera.width - 1, camera.height - 1], np.float32)
     for half in runs(ahead):
         uv, seen = look_up(camera, horizon[half] + steps[:, np.newaxis], slope)
-        for span in runs(seen.any(axis=0)):
+        for span in runs(np.logical_or.reduce(seen)):
             weight = _fade(seen[:, span], on_left[half][span])
             # fmin takes NaN to the last pixel too; only samples without weight are NaN.
             pixels = np.fmin(uv[:, span], last_pixel).clip(0)

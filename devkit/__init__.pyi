@@ -1,0 +1,31 @@
+from .datasets.dataset import Dataset as Dataset
+from .datasets.discovery import open_dataset as open_dataset
+from .datasets.frame import Frame as Frame
+from .datasets.sequence import Sequence as Sequence
+from .errors import DevkitError as DevkitError
+from .errors import InputError as InputError
+from .errors import NotAvailableError as NotAvailableError
+from .geometry.boxes2d import Boxes2D as Boxes2D
+from .geometry.boxes3d import Boxes3D as Boxes3D
+from .geometry.camera import Camera as Camera
+from .geometry.camera import CylinderCamera as CylinderCamera
+from .geometry.camera import PinholeCamera as PinholeCamera
+from .geometry.distortion import Distortion as Distortion
+from .geometry.points import PointCloud as PointCloud
+from .geometry.poses import Poses2D as Poses2D
+from .geometry.rig import Rig as Rig
+from .geometry.timeline import nearest_in_time as nearest_in_time
+from .geometry.transform import Transform as Transform
+from .io.calibration import read_rig as read_rig
+from .io.runner import Runner as Runner
+from .jobs.export_coco import export_coco as export_coco
+from .jobs.export_kitti import export_kitti as export_kitti
+from .jobs.info import describe as describe
+from .jobs.report import Report as Report
+from .jobs.stitch import stitch as stitch
+from .panorama.stitcher import Stitcher as Stitcher
+from .viz.draw import draw_boxes2d as draw_boxes2d
+from .viz.draw import draw_boxes3d as draw_boxes3d
+from .viz.draw import draw_points as draw_points
+
+__version__: str

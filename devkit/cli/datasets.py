@@ -1,0 +1,60 @@
+"""The commands demo, info and stitch."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, BadParameter, Option
+
+import devkit
+from devkit.cli.options import Out, Root, Sequences, Splits, Workers, runner, selected
+
+
+def demo(
+    out: Annotated[Path, Argument(help="Folder to write to.")] = Path("devkit-demo"),
+    workers: Workers = None,
+) -> None:
+    """Generate a small dataset and run the main jobs on it."""
+    from devkit.io.text import format_table
+    from devkit.jobs.demo import demo
+
+    print(format_table(list(demo(out, runner=runner(workers)).items())))
+
+
+def info(root: Root, split: Splits = None, sequence: Sequences = None) -> None:
+    """Say what a download holds."""
+    print(devkit.describe(selected(root, split, sequence)))
+
+
+def stitch(
+    root: Root,
+    out: Out,
+    image_format: Annotated[Literal["jpg", "png"], Option(help="Type of image file.")] = "jpg",
+    radius: Annotated[
+        float | None, Option(metavar="METRES", help="Distance at which the cameras agree.")
+    ] = None,
+    size: Annotated[str | None, Option(metavar="WxH", help="Panorama size, as 1880x240.")] = None,
+    split: Splits = None,
+    sequence: Sequences = None,
+    workers: Workers = None,
+) -> None:
+    """Make the panoramas from the cameras.
+
+    Writes OUT/images/image_stitched/<sequence>/<frame>.jpg. By default they match the official
+    panoramas, so that the official labels fit.
+    """
+    report = devkit.stitch(
+        selected(root, split, sequence),
+        out,
+        image_format=image_format,
+        radius=radius,
+        size=None if size is None else _parse_size(size),
+        runner=runner(workers),
+    )
+    print(report)
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,9})[x×,](\d{1,9})", text.lower())):
+        raise BadParameter(f"{text!r} is not a size such as 1880x240", param_hint="--size")
+    return int(match[1]), int(match[2])

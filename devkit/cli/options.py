@@ -1,0 +1,35 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import devkit
+
+Root = Annotated[Path, Argument(help="The dataset: one split's folder, or the one above.")]
+Out = Annotated[Path, Argument(help="Folder to write to, outside the dataset.")]
+Splits = Annotated[
+    list[str] | None,
+    Option("--split", metavar="NAME", help="Only train, val or test. May be repeated."),
+]
+Sequences = Annotated[
+    list[str] | None,
+    Option("--sequence", metavar="NAME", help="Only this sequence. May be repeated."),
+]
+Workers = Annotated[
+    int | None, Option(min=1, metavar="N", help="Parallel workers; by default one for each core.")
+]
+
+
+def selected(root: Path, splits: list[str] | None, sequences: list[str] | None) -> "devkit.Dataset":
+    """The dataset, narrowed as the options ask."""
+    dataset = devkit.open_dataset(root)
+    if splits:
+        dataset = dataset.split(*splits)
+    return dataset.select(sequences) if sequences else dataset
+
+
+def runner(workers: int | None) -> "devkit.Runner":
+    """How commands run their jobs."""
+    return devkit.Runner(workers, progress=True)

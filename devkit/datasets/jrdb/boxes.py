@@ -1,0 +1,212 @@
+"""JRDB's box labels and detections, converted to our conventions."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from devkit.datasets.jrdb.records import Records
+from devkit.datasets.parts import Annotated
+from devkit.errors import InputError
+from devkit.geometry.arrays import Array, factorize, map_distinct, wrap_angle
+from devkit.geometry.boxes2d import Boxes2D
+from devkit.geometry.boxes3d import Boxes3D
+from devkit.io.documents import Record
+
+PEDESTRIAN = "pedestrian"
+OCCLUSION_LEVELS = "fully_visible", "mostly_visible", "severely_occluded", "fully_occluded"
+FULLY_OCCLUDED = 3
+
+# What the benchmark leaves unscored: square pixels, LiDAR points and metres.
+MIN_AREA, MIN_POINTS, MAX_RANGE = 500, 10, 25
+
+_LABEL_ID = re.compile(r"\s*(\w[\w -]*?)\s*(?::\s*(-?\d{1,18}))?\s*", re.ASCII)
+
+
+class _Rectangle(Record, frozen=True, array_like=True, forbid_unknown_fields=True):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class _Cuboid(Record, frozen=True):
+    cx: float
+    cy: float
+    cz: float
+    l: float  # noqa: E741 (the file's own key)
+    w: float
+    h: float
+    rot_z: float
+
+
+class _Attributes(Record, frozen=True):
+    interpolated: bool | None = None
+    no_eval: bool | None = None
+
+
+class _Attributes2D(_Attributes, frozen=True):
+    area: float | None = None
+    occlusion: str | int | None = None
+    truncated: str | bool | int | None = None
+
+
+class _Attributes3D(_Attributes, frozen=True):
+    distance: float | None = None
+    num_points: float | None = None
+
+
+class _Label2D(Record, frozen=True):
+    label_id: str
+    box: _Rectangle
+    attributes: _Attributes2D = _Attributes2D()
+
+
+class _Label3D(Record, frozen=True):
+    label_id: str
+    box: _Cuboid
+    observation_angle: float | None = None
+    attributes: _Attributes3D = _Attributes3D()
+
+
+class _SocialLabel(_Label2D, frozen=True):
+    action_label: dict[str, Any] | None = None
+    social_activity: dict[str, Any] | None = None
+    social_group: dict[str, int | None] | None = None
+    interactions: Any = msgspec.field(default=None, name="H-interaction")
+    group_info: Any = None
+    demographics_info: Any = None
+
+
+class _Detection2D(Record, frozen=True):
+    box: _Rectangle
+    score: float
+    label_id: str = PEDESTRIAN
+
+
+class _Detection3D(Record, frozen=True):
+    box: _Cuboid
+    score: float
+    label_id: str = PEDESTRIAN
+
+
+def read_labels_2d(path: Path, wrap_width: int | None, *, social: bool) -> Annotated[Boxes2D]:
+    """A camera's or the panorama's labels; with `social`, their actions and groups too."""
+
+    def build(records: Records[Any]) -> Boxes2D:
+        xywh = records.matrix("box", 4)
+        occlusion = map_distinct(_occlusion_level, records.values("attributes.occlusion"), np.int8)
+        attributes = {
+            "occlusion": occlusion,
+            "truncated": map_distinct(_is_true, records.values("attributes.truncated"), bool),
+            "area": records.column("attributes.area", float),
+            **_flags(records),
+            **(_social_columns(records) if social else {}),
+        }
+        hard = (occlusion == FULLY_OCCLUDED) | (xywh[:, 2] * xywh[:, 3] < MIN_AREA)
+        return Boxes2D.from_xywh(
+            xywh,
+            **_identity(records),
+            ignore=hard | attributes["no_eval"],
+            attributes=attributes,
+            wrap_width=wrap_width,
+        )
+
+    return Records[Any](path, list[_SocialLabel] if social else list[_Label2D]).tabulate(build)
+
+
+def read_labels_3d(path: Path) -> Annotated[Boxes3D]:
+    """The 3D labels, in the ego frame."""
+
+    def build(records: Records[_Label3D]) -> Boxes3D:
+        solids, points = _solids(records), records.column("attributes.num_points", float)
+        attributes = {
+            "num_points": np.nan_to_num(points, nan=-1).astype(np.int32),
+            "distance": records.column("attributes.distance", float),
+            "observation_angle": records.column("observation_angle", float),
+            **_flags(records),
+        }
+        hard = (points < MIN_POINTS) | (np.hypot(*solids["center"].T[:2]) > MAX_RANGE)
+        ignore = hard | attributes["no_eval"]
+        return Boxes3D(**solids, **_identity(records), ignore=ignore, attributes=attributes)
+
+    return Records(path, list[_Label3D]).tabulate(build)
+
+
+def read_detections_2d(path: Path, wrap_width: int | None) -> Annotated[Boxes2D]:
+    """A camera's or the panorama's detections."""
+
+    def build(records: Records[_Detection2D]) -> Boxes2D:
+        xywh, score = records.matrix("box", 4), records.column("score", float)
+        return Boxes2D.from_xywh(xywh, **_identity(records), score=score, wrap_width=wrap_width)
+
+    return Records(path, list[_Detection2D]).tabulate(build)
+
+
+def read_detections_3d(path: Path) -> Annotated[Boxes3D]:
+    """The 3D detections, in the ego frame."""
+
+    def build(records: Records[_Detection3D]) -> Boxes3D:
+        return Boxes3D(
+            **_solids(records), **_identity(records), score=records.column("score", float)
+        )
+
+    return Records(path, list[_Detection3D]).tabulate(build)
+
+
+def _solids(records: Records[Any]) -> dict[str, Any]:
+    box = records.matrix("box", 7)
+    # rot_z runs clockwise from −x; taken for the heading, it would mirror every box.
+    return {"center": box[:, :3], "size": box[:, 3:6], "yaw": wrap_angle(np.pi - box[:, 6])}
+
+
+def _identity(records: Records[Any]) -> dict[str, Any]:
+    label_ids, rows = factorize(records.values("label_id"))
+    parsed = np.array([_parse_label_id(label_id) for label_id in label_ids], object).reshape(-1, 2)
+    track_id = parsed[:, 1].astype(np.int64)
+    return {"frame": records.frame, "category": parsed[rows, 0], "track_id": track_id[rows]}
+
+
+def _flags(records: Records[Any]) -> dict[str, Array]:
+    return {
+        name: records.column(f"attributes.{name}", bool) for name in ("interpolated", "no_eval")
+    }
+
+
+def _social_columns(records: Records[Any]) -> dict[str, Array]:
+    def filled(field: str, empty: type) -> Array:
+        return np.fromiter((value or empty() for value in records.values(field)), object)
+
+    def group(key: str) -> Array:
+        numbers = [group.get(key) for group in filled("social_group", dict)]
+        return np.array([-1 if number is None else number for number in numbers], np.int64)
+
+    return {
+        "actions": filled("action_label", dict),
+        "group_id": group("cluster_ID"),
+        "group_difficulty": group("cluster_stat"),
+        "group_activity": filled("social_activity", dict),
+        "group_info": filled("group_info", list),
+        "interactions": filled("interactions", list),
+        "demographics": filled("demographics_info", list),
+    }
+
+
+def _parse_label_id(label_id: str) -> tuple[str, int]:
+    """Class and track of "pedestrian:17". Detection files say "person" for the same class."""
+    if not (match := _LABEL_ID.fullmatch(label_id[:100])) or len(label_id) > 100:
+        raise InputError(f"the label_id {label_id[:100]!r} is not like 'pedestrian:17'")
+    category = match[1].lower()
+    return PEDESTRIAN if category in (PEDESTRIAN, "person") else category, int(match[2] or -1)
+
+
+def _occlusion_level(value: str | int | None) -> int:
+    word = str(value).strip().lower().replace(" ", "_")
+    levels = (level for level, name in enumerate(OCCLUSION_LEVELS) if word in (name, str(level)))
+    return next(levels, -1)
+
+
+def _is_true(value: object) -> bool:
+    return str(value).strip().lower() in ("true", "1")

@@ -1,0 +1,127 @@
+"""JRDB's calibration folder: cameras.yaml and defaults.yaml.
+
+lidars.yaml is not read. It holds a second, slightly different calibration, whose lens figures
+belong to other cameras, and the two must not be mixed.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from devkit.datasets.jrdb.layout import CAMERAS, LIDARS
+from devkit.errors import InputError
+from devkit.geometry import rotation
+from devkit.geometry.arrays import Floats
+from devkit.geometry.camera import PinholeCamera
+from devkit.geometry.distortion import Distortion
+from devkit.geometry.rig import PANORAMA, Rig
+from devkit.geometry.transform import EGO, Transform
+from devkit.io.calibration import Triple, published_rig
+from devkit.io.documents import Record, blame, read_yaml
+
+_Numbers = str | list[float | list[float]]
+
+
+class _Sensor(Record, frozen=True):
+    width: int
+    height: int
+    D: _Numbers
+    K: _Numbers
+    R: _Numbers
+    T: _Numbers
+
+
+class _CamerasFile(Record, frozen=True):
+    cameras: dict[str, _Sensor]
+
+
+class _Mount(Record, frozen=True):
+    translation: Triple
+    rotation: Triple
+
+
+class _Mounts(Record, frozen=True):
+    lidar_upper_to_rgb: _Mount
+    lidar_lower_to_rgb: _Mount
+
+
+class _DefaultsFile(Record, frozen=True):
+    calibrated: _Mounts
+
+
+class Calibration:
+    """The calibration files in the first of some folders to have them, read on first use.
+
+    The published figures stand in for a file that is missing.
+    """
+
+    def __init__(self, folders: list[Path]) -> None:
+        self._cameras, self._defaults = (
+            next((folder / name for folder in folders if (folder / name).exists()), None)
+            for name in ("cameras.yaml", "defaults.yaml")
+        )
+        self._rig: Rig | None = None
+
+    def __str__(self) -> str:
+        cameras, lidars = (path or "built in" for path in (self._cameras, self._defaults))
+        return f"cameras: {cameras}\nLiDARs: {lidars}"
+
+    def rig(self) -> Rig:
+        """The sensors."""
+        if self._rig is None:
+            published = published_rig("jackrabbot")
+            ring_from_ego = published.camera(PANORAMA).camera_from_ego
+            self._rig = Rig(
+                _read_cameras(self._cameras, ring_from_ego) if self._cameras else published.cameras,
+                _read_lidars(self._defaults) if self._defaults else published.lidars,
+                published.panorama,
+                published.floor,
+            )
+        return self._rig
+
+
+def _read_cameras(path: Path, ring_from_ego: Transform) -> dict[str, PinholeCamera]:
+    sensors, cameras = read_yaml(path, _CamerasFile).cameras, {}
+    for index, name in enumerate(CAMERAS):  # So image_2 is sensor_1.
+        with blame(key := f"{path}: cameras.sensor_{index}", "correct that entry"):
+            if not (sensor := sensors.get(f"sensor_{index}")):
+                raise InputError(f"missing, but {name} needs it")
+            fx, skew, cx, _, fy, cy, *_ = _numbers(sensor.K, 9, "K")
+            camera_from_ring = Transform(
+                _numbers(sensor.R, 9, "R").reshape(3, 3),
+                _numbers(sensor.T, 3, "T") / 1000,
+                target=name,
+                source=ring_from_ego.target,
+            )
+            cameras[name] = PinholeCamera(
+                width=sensor.width,
+                height=sensor.height,
+                camera_from_ego=replace(camera_from_ring @ ring_from_ego, provenance=key),
+                fx=fx,
+                fy=fy,
+                cx=cx,
+                cy=cy,
+                skew=skew,
+                distortion=Distortion(*_numbers(sensor.D, 5, "D")),
+            )
+    return cameras
+
+
+def _read_lidars(path: Path) -> dict[str, Transform]:
+    mounts, lidars = read_yaml(path, _DefaultsFile).calibrated, {}
+    for name, entry in zip(LIDARS, _Mounts.__struct_fields__, strict=True):
+        mount: _Mount = getattr(mounts, entry)
+        turn = rotation.from_angles(*reversed(mount.rotation))
+        with blame(key := f"{path}: calibrated.{entry}", "correct that entry"):
+            shift = -turn @ mount.translation  # The file's translation is subtracted first.
+            lidars[name] = Transform(turn, shift, target=EGO, source=name, provenance=key)
+    return lidars
+
+
+def _numbers(entry: _Numbers, count: int, name: str) -> Floats:
+    try:
+        values = entry.replace(", ", " ").split() if isinstance(entry, str) else entry
+        return np.array(values, np.float64).reshape(count)
+    except ValueError:
+        raise InputError(f"{name} must be {count} numbers, not {entry!r}") from None

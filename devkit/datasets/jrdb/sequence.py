@@ -1,0 +1,107 @@
+"""A JRDB sequence: which reader serves each part."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from typing_extensions import override
+
+from devkit.datasets.jrdb import boxes, layout, motion
+from devkit.datasets.jrdb.calibration import Calibration
+from devkit.datasets.jrdb.catalogue import release_of
+from devkit.datasets.jrdb.poses import read_poses
+from devkit.datasets.jrdb.records import listed_frames
+from devkit.datasets.parts import Annotated, Part
+from devkit.datasets.sequence import Sequence, remembered
+from devkit.errors import InputError
+from devkit.geometry.arrays import Ints
+from devkit.geometry.points import PointCloud
+from devkit.geometry.rig import PANORAMA, Rig
+from devkit.geometry.table import Annotations
+from devkit.geometry.transform import Transform
+
+PANORAMA_WIDTH = 3760
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class JRDBSequence(Sequence):
+    """See `Sequence`. The calibration is shared with the rest of the download."""
+
+    calibration: Calibration
+
+    nominal_rate = 15.0
+
+    @property
+    @override
+    def rig(self) -> Rig:
+        return self.calibration.rig()
+
+    @override
+    @remembered
+    def files(self, part: Part) -> Mapping[int, str]:
+        return layout.frame_files(self.source(part), layout.SUFFIXES[part.kind])
+
+    @override
+    def image_name(self, camera: str, number: int) -> str:
+        part = Part("image", camera)
+        name = self.files(part).get(number) if part in self.parts else None
+        return f"{layout.IMAGE_FOLDERS[camera]}/{self.name}/{name or f'{number:06d}.jpg'}"
+
+    @override
+    def read_scan(self, path: Path, lidar: str) -> PointCloud:
+        from devkit.io.pcd import read_pcd
+
+        scan = read_pcd(path, reference=lidar, sensor=layout.LIDARS.index(lidar))
+        return scan.transformed(self.rig.lidars[lidar])
+
+    @override
+    @remembered
+    def annotated(self, part: Part) -> Annotated[Annotations]:
+        annotated = _read_annotations(part, self.source(part))
+        self._refuse_other_release(part, annotated.frames)
+        return annotated
+
+    @override
+    @remembered
+    def timestamps(self, sensor: str) -> Mapping[int, int]:
+        part = Part("timestamps", sensor)
+        times = motion.read_timestamps(self.source(part), sensor)
+        self._refuse_other_release(part, times)
+        return times
+
+    @override
+    @remembered
+    def odometry(self) -> Mapping[int, Transform]:
+        part = Part("odometry")
+        poses = motion.read_odometry(self.source(part))
+        self._refuse_other_release(part, poses)
+        return poses
+
+    @override
+    def _listed_frames(self, part: Part) -> Ints:
+        return listed_frames(self.source(part))
+
+    def _refuse_other_release(self, part: Part, frames: Iterable[int]) -> None:
+        if not (theirs := release_of(self.name, frames)):
+            return
+        if (ours := release_of(self.name, self.recorded_frames())) not in (None, theirs):
+            raise InputError(
+                f"{self.source(part)} has the frames of the {theirs} release, but the images and "
+                f"scans have those of {ours}. Frame k of 2022 is frame k + 2 of 2019, so they "
+                f"would not line up; use the {ours} file"
+            )
+
+
+def _read_annotations(part: Part, path: Path) -> Annotated[Annotations]:
+    wrap_width = PANORAMA_WIDTH if part.sensor == PANORAMA else None
+    match part.kind:
+        case "boxes2d" | "social2d":
+            return boxes.read_labels_2d(path, wrap_width, social=part.kind == "social2d")
+        case "boxes3d":
+            return boxes.read_labels_3d(path)
+        case "detections2d":
+            return boxes.read_detections_2d(path, wrap_width)
+        case "detections3d":
+            return boxes.read_detections_3d(path)
+        case _:
+            return read_poses(path, wrap_width)

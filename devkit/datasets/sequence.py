@@ -1,0 +1,233 @@
+"""One recording, whatever dataset it comes from."""
+
+import functools
+import itertools
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar, cast, overload
+
+import numpy as np
+
+from devkit.datasets.frame import Frame
+from devkit.datasets.parts import SENSOR_KINDS, Annotated, Kind, Part
+from devkit.errors import NotAvailableError
+from devkit.geometry.arrays import Ints
+from devkit.geometry.boxes2d import Boxes2D
+from devkit.geometry.boxes3d import Boxes3D
+from devkit.geometry.points import PointCloud
+from devkit.geometry.poses import Poses2D
+from devkit.geometry.rig import PANORAMA, Rig
+from devkit.geometry.table import Annotations
+from devkit.geometry.timeline import nearest_in_time
+from devkit.geometry.transform import Transform
+
+_Method = TypeVar("_Method", bound=Callable[..., object])
+
+
+def remembered(method: _Method) -> _Method:
+    """Keep a sequence's answers, without a lock that a forked worker could inherit while held."""
+
+    @functools.wraps(method)
+    def recall(self: "Sequence", *args: object, **kwargs: object) -> object:
+        key = method.__name__, args, *kwargs.items()
+        if key not in self._memory:
+            self._memory[key] = method(self, *args, **kwargs)
+        return self._memory[key]
+
+    return cast(_Method, recall)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Sequence(ABC):
+    """Frames in time order. Files are read on first use; labels are then kept, but not pickled.
+
+    `sequence[i]` is the i-th frame there is and `sequence.frame(n)` the one numbered n. The two
+    agree on a whole download. Methods such as `boxes3d` give a table of the whole sequence, whose
+    `frame` column holds the numbers; `Frame` describes them.
+
+    Attributes:
+        name: As in the dataset.
+        id: A small number that is the same whichever other sequences are selected.
+        split: "train", "val" or "test".
+        tags: What kind of scene it is, such as "indoor" or "moving".
+        parts: What this download holds, with the folder or file of each part.
+    """
+
+    name: str
+    id: int
+    split: str
+    tags: frozenset[str] = frozenset()
+    parts: Mapping[Part, Path]
+    _memory: dict[object, object] = field(default_factory=dict, init=False)
+
+    nominal_rate: ClassVar[float]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_memory": {}}
+
+    def __repr__(self) -> str:
+        return f"Sequence({self.name!r}, split={self.split!r})"
+
+    def __len__(self) -> int:
+        return len(self.frame_numbers())
+
+    def __iter__(self) -> Iterator[Frame]:
+        return iter(self[:])
+
+    @overload
+    def __getitem__(self, position: int) -> Frame: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[Frame]: ...
+    def __getitem__(self, position: int | slice) -> Frame | list[Frame]:
+        if isinstance(position, slice):
+            return [Frame(self, number) for number in self.frame_numbers()[position].tolist()]
+        position, recorded = operator.index(position), self.recorded_frames()
+        if 0 <= position < len(recorded) and recorded[position] == position:
+            return Frame(self, position)  # No gap for a label file to fill, so none is read.
+        if not -len(self) <= position < len(self):
+            raise IndexError(
+                f"{self.name} has {len(self)} frames, so none is at position {position}; "
+                "sequence.frame(number) finds one by its number"
+            )
+        return Frame(self, int(self.frame_numbers()[position]))
+
+    def frame(self, number: int) -> Frame:
+        """The frame whose files bear this number."""
+        if number not in self.recorded_frames() and number not in self.frame_numbers():
+            raise NotAvailableError(f"{self.name} has no frame {number} in this download")
+        return Frame(self, int(number))
+
+    @remembered
+    def recorded_frames(self) -> Ints:
+        """Sorted numbers of the frames that have an image or a scan."""
+        return _union(self.files(part) for part in self.parts if part.kind in SENSOR_KINDS)
+
+    @remembered
+    def frame_numbers(self) -> Ints:
+        """Sorted numbers of the frames that have an image, a scan or box labels.
+
+        In a download without any of those, they are the frames of whatever else it has.
+        """
+        labels = [part for part in self.parts if part.kind in ("boxes2d", "boxes3d")]
+        # Camera labels are five more files that cover the same frames.
+        labels = [part for part in labels if part.sensor in (None, PANORAMA)] or labels
+        numbers = _union([self.recorded_frames(), *map(self._listed_frames, labels)])
+        return numbers if len(numbers) else _union(self.frames_with(*part) for part in self.parts)
+
+    @remembered
+    def frames_with(self, kind: Kind, sensor: str | None = None) -> Ints:
+        """Sorted numbers of the frames for which the download has this part; none if it has not.
+
+        Without a sensor, "points" means all of `lidars`, and a camera's kinds mean the panorama.
+        """
+        part = Part.named(kind, sensor)
+        if part == ("points", None) and self.lidars:
+            scans = (self.frames_with("points", lidar) for lidar in self.lidars)
+            return functools.reduce(np.intersect1d, scans)
+        if kind == "timestamps":
+            sensors = [sensor] if sensor else [p.sensor for p in self.parts if p.kind == kind]
+            return _union(self.timestamps(s) for s in sensors if s and Part(kind, s) in self.parts)
+        if part not in self.parts:
+            return _union([])
+        if kind in SENSOR_KINDS:
+            return _union([self.files(part)])
+        return _union([self.odometry()]) if kind == "odometry" else self.annotated(part).frames
+
+    def source(self, part: Part) -> Path:
+        """The folder or file of a part, or an error that says what there is instead."""
+        if part not in self.parts:
+            others = [str(other.sensor) for other in self.parts if other.kind == part.kind]
+            hint = f"it has them for {', '.join(others)}" if others else "see `devkit info`"
+            raise NotAvailableError(f"this download of {self.name} has no {part}; {hint}")
+        return self.parts[part]
+
+    @property
+    def lidars(self) -> list[str]:
+        """The LiDARs whose scans the download holds."""
+        return [name for name in self.rig.lidars if Part("points", name) in self.parts]
+
+    @property
+    def frame_rate(self) -> float:
+        """Frames a second: from the timestamps if there are any, otherwise as specified."""
+        for kind, sensor in self.parts:
+            if kind == "timestamps" and sensor and len(times := self.timestamps(sensor)) > 1:
+                first, last = min(times), max(times)
+                if times[last] > times[first]:
+                    return (last - first) * 1e9 / (times[last] - times[first])
+        return self.nominal_rate
+
+    def boxes2d(self, camera: str = PANORAMA, *, social: bool = False) -> Boxes2D:
+        """Every labelled box of one camera."""
+        return cast(
+            Boxes2D, self.annotated(Part("social2d" if social else "boxes2d", camera)).table
+        )
+
+    def boxes3d(self) -> Boxes3D:
+        """Every labelled 3D box, each in the ego frame of its own moment."""
+        return cast(Boxes3D, self.annotated(Part("boxes3d")).table)
+
+    def poses(self, camera: str = PANORAMA) -> Poses2D:
+        """Every labelled body pose of one camera."""
+        return cast(Poses2D, self.annotated(Part("poses", camera)).table)
+
+    def detections2d(self, camera: str = PANORAMA) -> Boxes2D:
+        """Every supplied detection of one camera."""
+        return cast(Boxes2D, self.annotated(Part("detections2d", camera)).table)
+
+    def detections3d(self) -> Boxes3D:
+        """Every supplied 3D detection."""
+        return cast(Boxes3D, self.annotated(Part("detections3d")).table)
+
+    def pair(self, sensor: str, partner: str, tolerance_ns: int = 50_000_000) -> dict[int, int]:
+        """For each frame of `sensor`, the frame in which `partner` was nearest in time.
+
+        A frame with no partner within the tolerance is left out.
+        """
+        ours, theirs = self.timestamps(sensor), self.timestamps(partner)
+        nearest = nearest_in_time([*ours.values()], [*theirs.values()], tolerance_ns).tolist()
+        partners = list(theirs)
+        return {frame: partners[at] for frame, at in zip(ours, nearest, strict=True) if at >= 0}
+
+    # What each dataset's reader supplies.
+
+    @property
+    @abstractmethod
+    def rig(self) -> Rig:
+        """The calibration."""
+
+    @abstractmethod
+    def files(self, part: Part) -> Mapping[int, str]:
+        """File names in the folder of a camera or LiDAR, by frame number."""
+
+    @abstractmethod
+    def image_name(self, camera: str, number: int) -> str:
+        """Path of an image below the dataset's image folder, even if it was not downloaded."""
+
+    @abstractmethod
+    def read_scan(self, path: Path, lidar: str) -> PointCloud:
+        """One LiDAR's file, in the ego frame."""
+
+    @abstractmethod
+    def annotated(self, part: Part) -> Annotated[Annotations]:
+        """A label or detection file."""
+
+    @abstractmethod
+    def timestamps(self, sensor: str) -> Mapping[int, int]:
+        """When a camera or LiDAR recorded each frame, in nanoseconds by frame number."""
+
+    @abstractmethod
+    def odometry(self) -> Mapping[int, Transform]:
+        """`world_from_ego` by frame number."""
+
+    @abstractmethod
+    def _listed_frames(self, part: Part) -> Ints:
+        """The frames that a box label file covers, without the cost of reading its boxes."""
+
+
+def _union(groups: Iterable[Iterable[int]]) -> Ints:
+    numbers = np.unique(np.fromiter(itertools.chain.from_iterable(groups), np.int64))
+    numbers.flags.writeable = False
+    return numbers

@@ -1,0 +1,52 @@
+"""Tables of text."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from devkit.geometry.arrays import Array, Ints
+
+
+def format_groups(row: str, columns: Sequence[Array], group: Ints, groups: Ints) -> list[bytes]:
+    """The text of each of `groups`: one line for each row whose `group` it is.
+
+    Args:
+        row: A %-format with one field for each column, ending in a newline.
+        columns: (N,) arrays.
+        group: (N,) sorted; such as the frame of each row.
+        groups: (G,) sorted; every value of `group` is among them.
+    """
+    counts = np.diff(np.searchsorted(group, groups, side="right"), prepend=0)
+    template = "\0".join([row * count for count in counts.tolist()])
+    values = itertools.chain.from_iterable(zip(*(c.tolist() for c in columns), strict=True))
+    return (template % tuple(values)).encode().split(b"\0") if len(groups) else []
+
+
+def format_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    """CSV in which no name can be taken for a spreadsheet formula."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode(errors="surrogateescape")
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r", "'"))
+    return f"'{cell}" if is_formula else cell
+
+
+def format_table(rows: Sequence[Sequence[object]]) -> str:
+    """Columns for a terminal. Those that hold a number are aligned to the right."""
+    columns = []
+    for values in zip(*rows, strict=True):
+        cells = [_as_cell(value) for value in values]
+        align = str.rjust if any(isinstance(value, int | float) for value in values) else str.ljust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _as_cell(value: object) -> str:
+    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -1,0 +1,52 @@
+"""Choosing and batching the frames that a job can use."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from devkit.datasets.dataset import Dataset
+from devkit.datasets.parts import Part
+from devkit.datasets.sequence import Sequence
+from devkit.geometry.arrays import Ints, map_distinct
+from devkit.geometry.table import Annotations
+
+_Table = TypeVar("_Table", bound=Annotations)
+
+
+def complete_frames(sequence: Sequence, needs: list[Part], left_out: Counter[str]) -> Ints:
+    """The frames that have every part. Those that have only some are counted in `left_out`."""
+    having = [sequence.frames_with(*part) for part in needs]
+    frames = functools.reduce(np.union1d, having)
+    left_out[f"sequences with no {needs[0]}"] += not len(frames)
+    for part, numbers in zip(needs, having, strict=True):
+        has_part = np.isin(frames, numbers)
+        left_out[f"frames missing from the {part}"] += int(np.sum(~has_part))
+        frames = frames[has_part]
+    return frames
+
+
+def is_labelled(split: Dataset, labels: Iterable[Part]) -> bool:
+    """Whether a split is exported with labels. Only a test split that has none goes without."""
+    wanted = set(labels)
+    return any(sequence.split != "test" or wanted & sequence.parts.keys() for sequence in split)
+
+
+def usable_labels(
+    labels: _Table, frames: Ints, categories: tuple[str, ...], left_out: Counter[str]
+) -> _Table:
+    """The rows of these frames and classes. The others are counted in `left_out`."""
+    in_frames = np.isin(labels.require("frame"), frames)
+    known = map_distinct(categories.__contains__, labels.require("category").tolist(), bool)
+    left_out["boxes in frames that were left out"] += int(np.sum(~in_frames))
+    left_out[f"boxes of a class other than {', '.join(categories)}"] += int(
+        np.sum(in_frames & ~known)
+    )
+    return labels[in_frames & known]
+
+
+def batches(frames: Ints, size: int) -> Iterator[Ints]:
+    """Consecutive pieces of at most `size` frames."""
+    return (frames[start : start + size] for start in range(0, len(frames), size))
