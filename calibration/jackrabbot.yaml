@@ -95,8 +95,8 @@ panorama:
   width: 3760
   height: 480
   cx: 1879
-  cy: 199.44
-  fy: 514.39
+  cy: 199.43
+  fy: 514.41
   radius: 1.7
   position: [0, 0, 0.062]
   rotation:

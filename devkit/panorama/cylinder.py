@@ -35,12 +35,10 @@ def usable_slope(cameras: Collection[PinholeCamera]) -> float:
 
 
 def look_up(camera: PinholeCamera, points: Floats, slope: float) -> tuple[Floats, Mask]:
-    """Like `camera.project`, but valid to the image's very top and only to a slope sideways."""
-    uv, _ = camera.project(points)
-    u, v = np.moveaxis(uv, -1, 0)
+    """Like `camera.project`, but valid only out to a slope to either side."""
+    uv, valid = camera.project(points)
     x, _, z = np.moveaxis(camera.camera_from_ego.apply(points), -1, 0)
-    inside = (u >= 0) & (u < camera.width) & (v >= -0.5) & (v < camera.height)
-    return uv, inside & (np.abs(x) <= slope * z)
+    return uv, valid & (np.abs(x) <= slope * z)
 
 
 def _fit(rig: Rig, radius: float) -> CylinderCamera:
@@ -55,7 +53,7 @@ def _fit(rig: Rig, radius: float) -> CylinderCamera:
         )
     top, bottom = (_last_covered_row(cameras, slopes, beyond) for beyond in (-10, 10))
     height = rig.panorama.height if rig.panorama else round((bottom - top) * focal)
-    fy = (height - 1) / (bottom - top)
+    fy = height / (bottom - top)
     return replace(slopes, height=height, cy=-top * fy, fy=fy)
 
 

@@ -69,7 +69,7 @@ def test_pixels_beyond_the_lens_model_have_no_ray(rig):
 def test_the_panorama_runs_clockwise_from_behind(rig):
     uv, valid = rig.panorama.project([[5, 0, 0], [0, 5, 0], [0, -5, 0], [-5, 0, 0], [0, 0, 1]])
     assert_allclose(uv[:4, 0], [1879, 939, 2819, 3759])
-    assert_allclose(uv[:4, 1], 199.44 + 514.39 * 0.062 / 5)
+    assert_allclose(uv[:4, 1], 199.43 + 514.41 * 0.062 / 5)
     assert valid.tolist() == [True] * 4 + [False]
 
 

@@ -67,7 +67,7 @@ def test_another_radius_is_cropped_to_what_the_cameras_cover(rig):
     white = dict.fromkeys(rig.cameras, np.full((480, 752, 3), 255, np.uint8))
     assert Stitcher(rig)(white).min() == Stitcher(rig, radius=3.36)(white).min() == 255
     fitted = Stitcher(rig, radius=1.7001).camera
-    assert_allclose([fitted.cy, fitted.fy], [199.44, 514.39], atol=1.5)
+    assert_allclose([fitted.cy, fitted.fy], [199.44, 514.39], atol=0.05)
 
 
 def test_another_size_is_the_same_picture_scaled(generated):

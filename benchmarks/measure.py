@@ -1,0 +1,64 @@
+"""Clocks and gauges."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+DEVKIT = sys.executable, "-m", "devkit"
+
+# A child starts with its parent's peak memory, so a small go-between starts the command.
+_GO_BETWEEN = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+class Process(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def side_by_side(*calls: Callable[[], object], rounds: int = 15) -> list[float]:
+    """Median seconds of each call. They take turns, so a busy spell costs all of them alike."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(rounds + 1):
+        for call, own in zip(calls, times, strict=True):
+            start = time.perf_counter()
+            result = call()
+            own.append(time.perf_counter() - start)
+            del result
+    return [statistics.median(own[1:]) for own in times]
+
+
+def process(*command: object, rounds: int = 3) -> Process:
+    """Wall time and peak memory of the median run of a whole process."""
+    runs = []
+    for _ in range(rounds):
+        arguments = [sys.executable, "-c", _GO_BETWEEN, *map(str, command)]
+        done = subprocess.run(arguments, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        seconds, peak = map(float, done.stdout.split())
+        runs.append(Process(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)))
+    return sorted(runs)[rounds // 2]
+
+
+def show(what: str, figure: str) -> None:
+    print(f"  {what:<58}{figure}", flush=True)
+
+
+def faster(what: str, ours: float, theirs: float) -> None:
+    show(what, f"{duration(ours)} against {duration(theirs)}: {theirs / ours:.1f}× as fast")
+
+
+def above_floor(what: str, ours: float, floor: float) -> None:
+    show(what, f"{duration(ours)} against {duration(floor)}: {ours / floor:.2f}× the floor")
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.5 else f"{seconds * 1e3:.3g} ms"
