@@ -1,10 +1,12 @@
 """Clocks and gauges."""
 
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 DEVKIT = sys.executable, "-m", "devkit"
@@ -35,10 +37,12 @@ def side_by_side(*calls: Callable[[], object], rounds: int = 15) -> list[float]:
     return [statistics.median(own[1:]) for own in times]
 
 
-def process(*command: object, rounds: int = 3) -> Process:
-    """Wall time and peak memory of the median run of a whole process."""
+def process(*command: object, out: Path | None = None, rounds: int = 3) -> Process:
+    """Wall time and peak memory of the median run of a whole process; `out` is emptied first."""
     runs = []
     for _ in range(rounds):
+        if out:
+            shutil.rmtree(out, ignore_errors=True)
         arguments = [sys.executable, "-c", _GO_BETWEEN, *map(str, command)]
         done = subprocess.run(arguments, capture_output=True, text=True)
         if done.returncode:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 
 def recode(root: Path, out: Path) -> None:
-    """The floor of stitching: decode five images and encode one panorama for each frame."""
+    """The floor of stitching: decode five images and encode their panorama for each frame."""
+    import numpy as np
     import simplejpeg
 
     first = root / "images/image_stitched/repeated/000000.jpg"
-    panorama = simplejpeg.decode_jpeg(first.read_bytes())
+    panorama = np.load(root / "panorama.npy")
 
     def frame(name: str) -> None:
         for camera in "02468":

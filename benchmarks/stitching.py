@@ -48,7 +48,9 @@ def run(scratch: Path) -> None:
 
     for count in (1, 1000, 4000):
         root = repeat_frame(frame, scratch / f"in{count}", count)
-        command = process(*DEVKIT, "stitch", root, scratch / f"ours{count}")
-        floor = process(sys.executable, plain.__file__, "recode", root, scratch / f"floor{count}")
+        out = scratch / "out"
+        np.save(root / "panorama.npy", ours(images))
+        command = process(*DEVKIT, "stitch", root, out, out=out)
+        floor = process(sys.executable, plain.__file__, "recode", root, out, out=out)
         what = f"devkit stitch, {count:,} frames, peak {command.megabytes:.0f} MB"
         above_floor(what, command.seconds, floor.seconds)

@@ -1,5 +1,7 @@
 """The `devkit` command: thin wrappers over the public API, which load it only when they run."""
 
+import gc
+import os
 import signal
 import sys
 from typing import Annotated
@@ -43,7 +45,11 @@ def main() -> None:
     """Run a command. Bad input ends in one message and status 1, not a traceback."""
     # A scheduler's request to stop unwinds like Ctrl-C, so that no partial file stays behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Jobs use the cores themselves; BLAS threads would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="devkit")
     except (DevkitError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # Otherwise the exit spends a tenth of a second inspecting Numba's objects.

@@ -14,7 +14,7 @@ import numpy as np
 from devkit.datasets.frame import Frame
 from devkit.datasets.parts import SENSOR_KINDS, Annotated, Kind, Part
 from devkit.errors import NotAvailableError
-from devkit.geometry.arrays import Ints
+from devkit.geometry.arrays import Ints, read_only
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.points import PointCloud
@@ -228,6 +228,4 @@ class Sequence(ABC):
 
 
 def _union(groups: Iterable[Iterable[int]]) -> Ints:
-    numbers = np.unique(np.fromiter(itertools.chain.from_iterable(groups), np.int64))
-    numbers.flags.writeable = False
-    return numbers
+    return read_only(np.unique(np.fromiter(itertools.chain.from_iterable(groups), np.int64)))

@@ -29,6 +29,12 @@ def coordinates(values: ArrayLike, width: int, name: str) -> Floats:
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
 
 
+def read_only(array: Array) -> Array:
+    """The same array, locked so that it can be shared."""
+    array.flags.writeable = False
+    return array
+
+
 def wrap_angle(angle: ArrayLike) -> Floats:
     """The same angle within [−π, π]. One that is there already is returned bit for bit."""
     radians = np.asarray(angle, np.float64)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from devkit.errors import InputError
-from devkit.geometry.arrays import Array, Ints, Mask
+from devkit.geometry.arrays import Array, Ints, Mask, read_only
 
 
 class RowError(InputError):
@@ -97,7 +97,7 @@ class Table:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, attributes=MappingProxyType(state["attributes"]))
         for values in (*self._columns().values(), *self.attributes.values()):
-            values.setflags(write=False)
+            read_only(values)
 
     def __len__(self) -> int:
         return len(getattr(self, next(iter(self._schema))))

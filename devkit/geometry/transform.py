@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from devkit.errors import InputError
-from devkit.geometry.arrays import Floats, coordinates
+from devkit.geometry.arrays import Floats, coordinates, read_only
 
 EGO = "ego"
 
@@ -62,8 +62,7 @@ class Transform:
             left, _, right = np.linalg.svd(rotation)
             rotation = left @ right
         for name, array in (("rotation", rotation), ("translation", translation)):
-            array.flags.writeable = False
-            object.__setattr__(self, name, array)
+            object.__setattr__(self, name, read_only(array))
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike, *, target: str, source: str) -> Self:

@@ -8,14 +8,18 @@ import numpy as np
 
 from devkit._compiled import compiled
 from devkit.geometry.arrays import Array, Image
-from devkit.panorama.tables import Tables
+
+_BLOCK = 64  # Short enough that the processor fetches the next block while it mixes this one.
 
 
-def paint(stack: Image, tables: Tables, band: Image) -> None:
-    """Fill a (rows, width, 3) band of the panorama from the C-contiguous stacked images."""
-    # The eight bytes that start at a pixel hold its right-hand neighbour too.
-    pairs: Array = np.ndarray(stack.size - 7, np.uint64, stack.data, strides=(1,))
-    _paint(pairs, pairs[stack.strides[1] :], *tables, band.reshape(len(band), -1))
+def pixel_pairs(image: Image) -> tuple[Array, Array]:
+    """Two views of an image, indexed by byte: a pixel with the next one, and the two below them.
+
+    Each entry is eight bytes. The lower ones start two bytes early, to end within the image.
+    """
+    pixels = np.ascontiguousarray(image)
+    words: Array = np.ndarray(pixels.size - 7, np.uint64, pixels.data.toreadonly(), strides=(1,))
+    return words, words[pixels.strides[0] - 2 :]
 
 
 @compiled
@@ -23,43 +27,48 @@ def _mix(first: np.uint32, second: np.uint32, fraction: int) -> np.uint32:
     """The colour `fraction`/255 of the way from `first` to `second`, rounded."""
     share = np.uint32(fraction + (fraction >> 7))
     rest, lanes, half = np.uint32(256 - share), np.uint32(0x00FF00FF), np.uint32(0x00800080)
-    one, other = np.uint32(first), np.uint32(second)
-    red_blue = np.uint32((one & lanes) * rest + (other & lanes) * share + half)
-    green = np.uint32((one >> 8 & 0xFF) * rest + (other >> 8 & 0xFF) * share + half)
+    red_blue = np.uint32((first & lanes) * rest + (second & lanes) * share + half)
+    green = np.uint32((first >> 8 & 0xFF) * rest + (second >> 8 & 0xFF) * share + half)
     return np.uint32(red_blue >> 8 & lanes | green & 0xFF00)
 
 
 @compiled
-def _paint(
-    pairs: Array,
-    pairs_below: Array,
-    spans: Array,
+def _between(pair: np.uint64, fraction: int) -> np.uint32:
+    return _mix(np.uint32(pair), np.uint32(pair >> 24), fraction)
+
+
+@compiled
+def paint(
+    images: tuple[tuple[Array, Array], ...],
+    patches: Array,
     offset: Array,
     right: Array,
     down: Array,
     opacity: Array,
     band: Array,
 ) -> None:
-    upper, lower = np.empty(offset.shape[1], np.uint64), np.empty(offset.shape[1], np.uint64)
+    """Fill (rows, 3 · width) bytes of the panorama from `pixel_pairs` and the band's `Tables`."""
+    upper, lower = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint64)
     canvas = np.empty(band.shape[1] // 3, np.uint32)
     for row in range(len(band)):
-        for sample in range(len(upper)):
-            upper[sample] = pairs[offset[row, sample]]
-            lower[sample] = pairs_below[offset[row, sample]]
-
         canvas[:] = 0
         first = 0
-        for patch in range(len(spans)):
-            pixels = canvas[spans[patch, 0] : spans[patch, 1]]
-            for column in range(len(pixels)):
-                at = np.uint64(first + column)  # Unsigned, so there is no test for a negative.
-                top = _mix(upper[at], upper[at] >> 24, right[row, at])
-                bottom = _mix(lower[at], lower[at] >> 24, right[row, at])
-                colour = _mix(top, bottom, down[row, at])
-                pixels[column] = _mix(pixels[column], colour, opacity[row, at])
-            first += len(pixels)
+        for patch in range(len(patches)):
+            pairs, pairs_below = images[patches[patch, 0]]
+            for start in range(patches[patch, 1], patches[patch, 2], _BLOCK):
+                count = min(_BLOCK, patches[patch, 2] - start)
+                for step in range(count):
+                    byte = offset[row, np.uint64(first + step)]  # Unsigned: no test for negatives.
+                    upper[step], lower[step] = pairs[byte], pairs_below[byte]
+                for step in range(count):
+                    at, column = np.uint64(first + step), np.uint64(start + step)
+                    top = _between(upper[step], right[row, at])
+                    bottom = _between(lower[step] >> 16, right[row, at])
+                    colour = _mix(top, bottom, down[row, at])
+                    canvas[column] = _mix(canvas[column], colour, opacity[row, at])
+                first += count
 
         channels = band[row]
-        for column in range(len(canvas)):
+        for pixel in range(len(canvas)):
             for channel in range(3):
-                channels[3 * column + channel] = canvas[column] >> 8 * channel
+                channels[3 * pixel + channel] = canvas[pixel] >> 8 * channel

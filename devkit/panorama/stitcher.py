@@ -10,8 +10,8 @@ from devkit.geometry.arrays import Image
 from devkit.geometry.rig import Rig
 from devkit.io.runner import available_cores
 from devkit.panorama.cylinder import choose_cylinder
-from devkit.panorama.kernel import paint
-from devkit.panorama.tables import build_tables, stack_shape
+from devkit.panorama.kernel import paint, pixel_pairs
+from devkit.panorama.tables import build_tables
 
 _MOST_THREADS = 4  # A frame takes milliseconds; starting more costs what they save.
 
@@ -51,13 +51,20 @@ class Stitcher:
 
     def __call__(self, images: Mapping[str, Image]) -> Image:
         """The (height, width, 3) uint8 panorama of images by camera name, in their colour order."""
-        stack = self._stack(images)
+        for name in sorted(self._cameras.keys() - images.keys()):
+            raise InputError(
+                f"no image for {name}; give one for each of {', '.join(self._cameras)}"
+            )
+        pairs = tuple(
+            pixel_pairs(camera.check_image(images[name], name))
+            for name, camera in self._cameras.items()
+        )
         bands = iter(build_tables(tuple(self._cameras.values()), self.camera))
         panorama = np.empty((self.camera.height, self.camera.width, 3), np.uint8)
 
         def take_bands() -> None:
             for rows, tables in bands:
-                paint(stack, tables, panorama[rows])
+                paint(pairs, *tables, panorama[rows].reshape(-1, 3 * self.camera.width))
 
         with ThreadPoolExecutor(self._threads) as pool:
             helpers = [pool.submit(take_bands) for _ in range(self._threads - 1)]
@@ -65,11 +72,3 @@ class Stitcher:
         for helper in helpers:
             helper.result()
         return panorama
-
-    def _stack(self, images: Mapping[str, Image]) -> Image:
-        stack = np.empty(stack_shape(tuple(self._cameras.values())), np.uint8)
-        for slot, (name, camera) in zip(stack, self._cameras.items(), strict=True):
-            if name not in images:
-                raise InputError(f"no image for {name}; give one each for {list(self._cameras)}")
-            slot[: camera.height, : camera.width] = camera.check_image(images[name], name)
-        return stack

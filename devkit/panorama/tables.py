@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from devkit.geometry.arrays import Array, Floats, Mask, runs
 from devkit.geometry.camera import CylinderCamera, PinholeCamera
+from devkit.io.runner import available_cores
 from devkit.panorama.cylinder import look_up, usable_slope
 
 _BAND_PIXELS = 120_000
@@ -22,24 +24,18 @@ class Tables(NamedTuple):
     from 0 to 255.
 
     Attributes:
-        spans: (P, 2) first and past-the-last panorama column of each patch.
-        offset: (rows, S) byte of each sample's top left pixel within the stacked images.
+        patches: (P, 3) camera, first column and past-the-last column of each patch.
+        offset: (rows, S) byte of each sample's top left pixel in its camera's image.
         right: (rows, S) fraction of the way to the next column.
         down: (rows, S) fraction of the way to the next row.
         opacity: (rows, S).
     """
 
-    spans: Array
+    patches: Array
     offset: Array
     right: Array
     down: Array
     opacity: Array
-
-
-def stack_shape(cameras: tuple[PinholeCamera, ...]) -> tuple[int, int, int, int]:
-    """Shape of the array that holds all the images, and spare rows for reads past an edge."""
-    height, width = np.max([(camera.height, camera.width) for camera in cameras], axis=0).tolist()
-    return len(cameras), height + 2, width, 3
 
 
 @functools.lru_cache(maxsize=2)
@@ -53,7 +49,10 @@ def build_tables(
     steps = _surface(cylinder, 0, rows) - horizon[0]
     band = max(1, _BAND_PIXELS // cylinder.width)
     bands = [slice(top, top + band) for top in range(0, cylinder.height, band)]
-    return [(rows, _band_tables(cameras, horizon, steps[rows])) for rows in bands]
+    with ThreadPoolExecutor(available_cores()) as pool:
+        return list(
+            pool.map(lambda rows: (rows, _band_tables(cameras, horizon, steps[rows])), bands)
+        )
 
 
 def _surface(cylinder: CylinderCamera, u: ArrayLike, v: ArrayLike) -> Floats:
@@ -62,19 +61,26 @@ def _surface(cylinder: CylinderCamera, u: ArrayLike, v: ArrayLike) -> Floats:
 
 
 def _band_tables(cameras: tuple[PinholeCamera, ...], horizon: Floats, steps: Floats) -> Tables:
-    _, stack_height, stack_width, _ = stack_shape(cameras)
-    painted = np.zeros((len(steps), len(horizon)), np.float32)
-    spans, samples = [(0, 0)], [[np.empty((len(steps), 0), dtype) for dtype in _SAMPLE_TYPES]]
+    painted, slope = np.zeros((len(steps), len(horizon)), np.float32), usable_slope(cameras)
+    patches, samples = [], [[np.empty((len(steps), 0), dtype) for dtype in _SAMPLE_TYPES]]
     for index, camera in enumerate(cameras):
-        for span, uv, weight in _patches(camera, horizon, steps, usable_slope(cameras)):
+        for span, uv, weight in _patches(camera, horizon, steps, slope):
             painted[:, span] += weight
-            u, v = np.moveaxis(uv, -1, 0)
-            column, row = u.astype(np.uint32), v.astype(np.uint32)
-            offset = ((index * stack_height + row) * stack_width + column) * 3
-            fractions = u - np.floor(u), v - np.floor(v), weight / np.maximum(painted[:, span], 1)
-            spans.append((span.start, span.stop))
-            samples.append([offset, *((part * 255 + 0.5).astype(np.uint8) for part in fractions)])
-    return Tables(np.array(spans), *map(np.hstack, zip(*samples, strict=True)))
+            column, right = _pixel_and_fraction(uv[..., 0], camera.width)
+            row, down = _pixel_and_fraction(uv[..., 1], camera.height)
+            fractions = right, down, weight / np.maximum(painted[:, span], 1)
+            as_bytes = ((fraction * 255 + 0.5).astype(np.uint8) for fraction in fractions)
+            samples.append([(row * camera.width + column) * 3, *as_bytes])
+            patches.append((index, span.start, span.stop))
+    columns = map(np.hstack, zip(*samples, strict=True))
+    return Tables(np.array(patches, np.int64).reshape(-1, 3), *columns)
+
+
+def _pixel_and_fraction(position: Floats, size: int) -> tuple[Array, Floats]:
+    """A pixel that has a next one, whatever the position, and the way from it to the next."""
+    inside = np.fmin(position, size - 1).clip(0)  # NaN goes too; such a sample has no weight.
+    pixel = np.minimum(np.floor(inside), size - 2)
+    return pixel.astype(np.uint32), inside - pixel
 
 
 def _patches(
@@ -83,14 +89,11 @@ def _patches(
     """Columns, (rows, columns, 2) pixels and weights of each stretch that a camera sees."""
     ahead = np.maximum(camera.depth(horizon + steps[0]), camera.depth(horizon + steps[-1])) > 0
     on_left = camera.camera_from_ego.apply(horizon)[:, 0] < 0
-    last_pixel = np.array([camera.width - 1, camera.height - 1], np.float32)
     for half in runs(ahead):
         uv, seen = look_up(camera, horizon[half] + steps[:, np.newaxis], slope)
         for span in runs(np.logical_or.reduce(seen)):
             weight = _fade(seen[:, span], on_left[half][span])
-            # fmin takes NaN to the last pixel too; only samples without weight are NaN.
-            pixels = np.fmin(uv[:, span], last_pixel).clip(0)
-            yield slice(half.start + span.start, half.start + span.stop), pixels, weight
+            yield slice(half.start + span.start, half.start + span.stop), uv[:, span], weight
 
 
 def _fade(seen: Mask, on_left: Mask) -> Floats:

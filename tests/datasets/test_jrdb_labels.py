@@ -66,7 +66,7 @@ def test_frames_in_any_order_and_a_byte_order_mark_are_fine(download):
         (person2d(box=(0, 0, -5, 5)), r"000001.jpg from line 4: .*negative width.*\$\[1\]"),
         (person2d(box=(0, 0, 5)), r"000001.jpg from line 4: .*\$\[1\].box"),
         ({"box": [0, 0, 5, 5]}, "missing required field `label_id`"),
-        (person2d(track="x"), "'pedestrian:x' is not like"),
+        (person2d(track="x"), r"000001.jpg from line 4: the label_id is not like.*\$\[1\]"),
         (person2d(box=(0, 0, 5, float("nan"))), r"line \d\d: .*malformed"),
     ],
 )

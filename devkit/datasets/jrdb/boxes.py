@@ -1,18 +1,19 @@
 """JRDB's box labels and detections, converted to our conventions."""
 
 import re
+import typing
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from devkit.datasets.jrdb.records import Records
+from devkit.datasets.jrdb.records import Records, read_table
 from devkit.datasets.parts import Annotated
-from devkit.errors import InputError
 from devkit.geometry.arrays import Array, factorize, map_distinct, wrap_angle
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
+from devkit.geometry.table import refuse_rows
 from devkit.io.documents import Record
 
 PEDESTRIAN = "pedestrian"
@@ -22,7 +23,10 @@ FULLY_OCCLUDED = 3
 # What the benchmark leaves unscored: square pixels, LiDAR points and metres.
 MIN_AREA, MIN_POINTS, MAX_RANGE = 500, 10, 25
 
-_LABEL_ID = re.compile(r"\s*(\w[\w -]*?)\s*(?::\s*(-?\d{1,18}))?\s*", re.ASCII)
+_LABEL_ID = re.compile(r"([a-z][\w-]{0,63})(?: ?: ?(-?\d{1,18}))?", re.ASCII)
+_SYNONYMS = {"person": PEDESTRIAN, PEDESTRIAN: PEDESTRIAN}  # The rows then share one string.
+
+_Number = typing.Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
 
 
 class _Rectangle(Record, frozen=True, array_like=True, forbid_unknown_fields=True):
@@ -74,7 +78,7 @@ class _Label3D(Record, frozen=True):
 class _SocialLabel(_Label2D, frozen=True):
     action_label: dict[str, Any] | None = None
     social_activity: dict[str, Any] | None = None
-    social_group: dict[str, int | None] | None = None
+    social_group: dict[str, _Number | None] | None = None
     interactions: Any = msgspec.field(default=None, name="H-interaction")
     group_info: Any = None
     demographics_info: Any = None
@@ -95,7 +99,7 @@ class _Detection3D(Record, frozen=True):
 def read_labels_2d(path: Path, wrap_width: int | None, *, social: bool) -> Annotated[Boxes2D]:
     """A camera's or the panorama's labels; with `social`, their actions and groups too."""
 
-    def build(records: Records[Any]) -> Boxes2D:
+    def build(records: Records) -> Boxes2D:
         xywh = records.matrix("box", 4)
         occlusion = map_distinct(_occlusion_level, records.values("attributes.occlusion"), np.int8)
         attributes = {
@@ -114,13 +118,13 @@ def read_labels_2d(path: Path, wrap_width: int | None, *, social: bool) -> Annot
             wrap_width=wrap_width,
         )
 
-    return Records[Any](path, list[_SocialLabel] if social else list[_Label2D]).tabulate(build)
+    return read_table(path, _SocialLabel if social else _Label2D, build)
 
 
 def read_labels_3d(path: Path) -> Annotated[Boxes3D]:
     """The 3D labels, in the ego frame."""
 
-    def build(records: Records[_Label3D]) -> Boxes3D:
+    def build(records: Records) -> Boxes3D:
         solids, points = _solids(records), records.column("attributes.num_points", float)
         attributes = {
             "num_points": np.nan_to_num(points, nan=-1).astype(np.int32),
@@ -132,50 +136,54 @@ def read_labels_3d(path: Path) -> Annotated[Boxes3D]:
         ignore = hard | attributes["no_eval"]
         return Boxes3D(**solids, **_identity(records), ignore=ignore, attributes=attributes)
 
-    return Records(path, list[_Label3D]).tabulate(build)
+    return read_table(path, _Label3D, build)
 
 
 def read_detections_2d(path: Path, wrap_width: int | None) -> Annotated[Boxes2D]:
     """A camera's or the panorama's detections."""
 
-    def build(records: Records[_Detection2D]) -> Boxes2D:
+    def build(records: Records) -> Boxes2D:
         xywh, score = records.matrix("box", 4), records.column("score", float)
         return Boxes2D.from_xywh(xywh, **_identity(records), score=score, wrap_width=wrap_width)
 
-    return Records(path, list[_Detection2D]).tabulate(build)
+    return read_table(path, _Detection2D, build)
 
 
 def read_detections_3d(path: Path) -> Annotated[Boxes3D]:
     """The 3D detections, in the ego frame."""
 
-    def build(records: Records[_Detection3D]) -> Boxes3D:
+    def build(records: Records) -> Boxes3D:
         return Boxes3D(
             **_solids(records), **_identity(records), score=records.column("score", float)
         )
 
-    return Records(path, list[_Detection3D]).tabulate(build)
+    return read_table(path, _Detection3D, build)
 
 
-def _solids(records: Records[Any]) -> dict[str, Any]:
+def _solids(records: Records) -> dict[str, Any]:
     box = records.matrix("box", 7)
     # rot_z runs clockwise from −x; taken for the heading, it would mirror every box.
     return {"center": box[:, :3], "size": box[:, 3:6], "yaw": wrap_angle(np.pi - box[:, 6])}
 
 
-def _identity(records: Records[Any]) -> dict[str, Any]:
+def _identity(records: Records) -> dict[str, Any]:
     label_ids, rows = factorize(records.values("label_id"))
-    parsed = np.array([_parse_label_id(label_id) for label_id in label_ids], object).reshape(-1, 2)
-    track_id = parsed[:, 1].astype(np.int64)
-    return {"frame": records.frame, "category": parsed[rows, 0], "track_id": track_id[rows]}
+    matches = [_LABEL_ID.fullmatch(label_id.strip().lower()) for label_id in label_ids]
+    unparsed = np.array([match is None for match in matches], bool)
+    refuse_rows(unparsed[rows], "the label_id is not like 'pedestrian:17'")
+    pairs = [match.groups("-1") for match in matches if match]
+    category = np.array([_SYNONYMS.get(name, name) for name, _ in pairs], object)
+    track_id = np.array([int(number) for _, number in pairs], np.int64)
+    return {"frame": records.frame, "category": category[rows], "track_id": track_id[rows]}
 
 
-def _flags(records: Records[Any]) -> dict[str, Array]:
+def _flags(records: Records) -> dict[str, Array]:
     return {
         name: records.column(f"attributes.{name}", bool) for name in ("interpolated", "no_eval")
     }
 
 
-def _social_columns(records: Records[Any]) -> dict[str, Array]:
+def _social_columns(records: Records) -> dict[str, Array]:
     def filled(field: str, empty: type) -> Array:
         return np.fromiter((value or empty() for value in records.values(field)), object)
 
@@ -192,14 +200,6 @@ def _social_columns(records: Records[Any]) -> dict[str, Array]:
         "interactions": filled("interactions", list),
         "demographics": filled("demographics_info", list),
     }
-
-
-def _parse_label_id(label_id: str) -> tuple[str, int]:
-    """Class and track of "pedestrian:17". Detection files say "person" for the same class."""
-    if not (match := _LABEL_ID.fullmatch(label_id[:100])) or len(label_id) > 100:
-        raise InputError(f"the label_id {label_id[:100]!r} is not like 'pedestrian:17'")
-    category = match[1].lower()
-    return PEDESTRIAN if category in (PEDESTRIAN, "person") else category, int(match[2] or -1)
 
 
 def _occlusion_level(value: str | int | None) -> int:

@@ -1,10 +1,12 @@
 """JRDB's files of records by frame: `{"labels": {"000000.jpg": [record, ...], ...}}`."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from types import GenericAlias
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,11 +15,12 @@ from numpy.typing import DTypeLike
 from devkit.datasets.jrdb.layout import frame_number
 from devkit.datasets.parts import Annotated
 from devkit.errors import InputError
-from devkit.geometry.arrays import Array, Ints
+from devkit.geometry.arrays import Array, Ints, read_only
 from devkit.geometry.table import Annotations, RowError
 from devkit.io.documents import Record, blame, line_of, read_json
 
-_Record = TypeVar("_Record")
+_BATCH_BYTES = 1_000_000
+
 _Table = TypeVar("_Table", bound=Annotations)
 
 
@@ -47,55 +50,62 @@ def listed_frames(path: Path) -> Ints:
     return np.fromiter(_split_by_frame(path), np.int64)
 
 
-class Records(Generic[_Record]):
-    """A file's records in order of frame, to be taken apart into columns.
+@dataclass(frozen=True)
+class Records:
+    """Decoded records, to be taken apart into columns, and (N,) the frame of each."""
 
-    Attributes:
-        frame: (N,) the frame of each record.
-    """
-
-    def __init__(self, path: Path, schema: type[list[_Record]]) -> None:
-        self._path, self._keys = path, {}
-        decode, by_frame = msgspec.json.Decoder(schema, strict=False).decode, []
-        for number, (key, records) in _split_by_frame(path).items():
-            self._keys[number] = key
-            try:
-                by_frame.append(decode(records))
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                raise self._error(number, str(error)) from None
-        self._records = list(itertools.chain.from_iterable(by_frame))
-        self._frames = np.fromiter(self._keys, np.int64)
-        self._frames.flags.writeable = False
-        self.frame = np.repeat(self._frames, list(map(len, by_frame)))
+    items: list[Record]
+    frame: Ints
 
     def values(self, field: str) -> list[Any]:
         """One field of every record; a dot reaches into a nested record."""
-        return list(map(attrgetter(field), self._records))
+        return list(map(attrgetter(field), self.items))
 
     def column(self, field: str, dtype: DTypeLike) -> Array:
         """`values` as an (N,) array, in which a null is NaN or False."""
-        return np.fromiter(map(attrgetter(field), self._records), dtype, len(self._records))
+        return np.fromiter(map(attrgetter(field), self.items), dtype, len(self.items))
 
     def matrix(self, field: str, width: int) -> Array:
         """(N, width) floats from a field that is a record of that many numbers."""
-        rows = map(msgspec.structs.astuple, map(attrgetter(field), self._records))
+        rows = map(msgspec.structs.astuple, map(attrgetter(field), self.items))
         numbers = itertools.chain.from_iterable(rows)
-        return np.fromiter(numbers, np.float64, width * len(self._records)).reshape(-1, width)
+        return np.fromiter(numbers, np.float64, width * len(self.items)).reshape(-1, width)
 
-    def tabulate(self, build: Callable[[Self], _Table]) -> Annotated[_Table]:
-        """The table that `build` makes, or an error that points to the impossible record."""
+
+def read_table(
+    path: Path, schema: type[Record], build: Callable[[Records], _Table]
+) -> Annotated[_Table]:
+    """The table that `build` makes of a file's records, or an error that points to a bad one."""
+    frames, tables = _split_by_frame(path), []
+
+    def error(number: int, problem: object) -> InputError:
+        key, _ = frames[number]
+        place = f"{path}, frame {key} from line {line_of(path, key)}"
+        return InputError(f"{place}: {problem}; mend or remove that record")
+
+    decode = msgspec.json.Decoder(GenericAlias(list, schema), strict=False).decode
+    for numbers in _batches(frames):
+        by_frame = []
+        for number in numbers:
+            try:
+                by_frame.append(decode(frames[number][1]))
+            except (msgspec.DecodeError, UnicodeDecodeError) as problem:
+                raise error(number, problem) from None
+        frame = np.repeat(np.array(numbers, np.int64), list(map(len, by_frame)))
         try:
-            return Annotated(build(self), self._frames)
-        except RowError as error:
-            number = int(self.frame[error.row])
-            place = error.row - np.searchsorted(self.frame, number)
-            raise self._error(number, f"{error.problem} - at `$[{place}]`") from None
-        except (InputError, OverflowError) as error:
-            raise InputError(f"{self._path}: {error}; mend or remove that record") from None
+            tables.append(build(Records(list(itertools.chain.from_iterable(by_frame)), frame)))
+        except RowError as bad:
+            place = bad.row - np.searchsorted(frame, frame[bad.row])
+            raise error(frame[bad.row], f"{bad.problem} - at `$[{place}]`") from None
+    return Annotated(type(tables[0]).concatenate(tables), read_only(np.fromiter(frames, np.int64)))
 
-    def _error(self, number: int, problem: str) -> InputError:
-        key = self._keys[number]
-        return InputError(
-            f"{self._path}, frame {key} from line {line_of(self._path, key)}: {problem}; "
-            "mend or remove that record"
-        )
+
+def _batches(frames: dict[int, tuple[str, msgspec.Raw]]) -> Iterator[list[int]]:
+    """Runs of frames whose decoded records fit the processor's cache; at least one run."""
+    batch, size = [], 0
+    for number, (_, text) in frames.items():
+        batch.append(number)
+        if (size := size + len(text)) > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
