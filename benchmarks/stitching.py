@@ -41,8 +41,13 @@ def run(scratch: Path) -> None:
     show("PSNR against the dataset's panorama", f"{cv2.PSNR(ours(images), frame.image()):.2f} dB")
     cv2.setNumThreads(1)
     times = side_by_side(lambda: ours(images), lambda: theirs(images), rounds=40)
+    faster("In memory, beside the plain stitcher: one frame in turn", *times)
+    runs = [
+        lambda stitch=stitch: all(len(stitch(images)) for _ in range(10))
+        for stitch in (ours, theirs)
+    ]
+    faster("  ten frames in turn, each", *(total / 10 for total in side_by_side(*runs)))
     cv2.setNumThreads(-1)
-    faster("In memory, beside the plain stitcher on one thread", *times)
     (tables,) = side_by_side(lambda: (build_tables.cache_clear(), devkit.Stitcher(frame.rig)))
     show("Building the tables", duration(tables))
 

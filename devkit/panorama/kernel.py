@@ -4,12 +4,18 @@ A pixel is held as one 32-bit word, so that its channels are mixed together. Fet
 storing are separate loops because the compiler vectorises the last two only then: 4× faster.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from devkit._compiled import compiled
 from devkit.geometry.arrays import Array, Image
 
 _BLOCK = 64  # Short enough that the processor fetches the next block while it mixes this one.
+_ROWS_AHEAD = 3
 
 
 def pixel_pairs(image: Image) -> tuple[Array, Array]:
@@ -20,6 +26,24 @@ def pixel_pairs(image: Image) -> tuple[Array, Array]:
     pixels = np.ascontiguousarray(image)
     words: Array = np.ndarray(pixels.size - 7, np.uint64, pixels.data.toreadonly(), strides=(1,))
     return words, words[pixels.strides[0] - 2 :]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: object, address: Any) -> Any:
+    """Start loading an address, which need not be valid, into the cache.
+
+    A panorama row is a curve in each image, which the processor cannot foresee. This saves a third.
+    """
+
+    def generate(_context: object, builder: Any, _signature: object, arguments: Any) -> None:
+        pointer, integer = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, integer, integer, integer])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        for_reading, keep_near, as_data = integer(0), integer(2), integer(1)
+        where = builder.inttoptr(arguments[0], pointer)
+        builder.call(prefetch, [where, for_reading, keep_near, as_data])
+
+    return types.void(address), generate
 
 
 @compiled
@@ -55,8 +79,11 @@ def paint(
         first = 0
         for patch in range(len(patches)):
             pairs, pairs_below = images[patches[patch, 0]]
+            ahead = _ROWS_AHEAD * (len(pairs) - len(pairs_below))
             for start in range(patches[patch, 1], patches[patch, 2], _BLOCK):
                 count = min(_BLOCK, patches[patch, 2] - start)
+                for step in range(0, count, 16):
+                    _prefetch(pairs.ctypes.data + offset[row, first + step] + ahead)
                 for step in range(count):
                     byte = offset[row, np.uint64(first + step)]  # Unsigned: no test for negatives.
                     upper[step], lower[step] = pairs[byte], pairs_below[byte]

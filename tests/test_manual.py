@@ -1,0 +1,50 @@
+"""Every example in the manual runs, on the demo data."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from devkit.io.images import read_image
+
+PROJECT = Path(__file__).parents[1]
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    subprocess.run([sys.executable, "-m", "devkit", "demo"], cwd=folder, check=True)
+    return folder / "devkit-demo"
+
+
+def test_the_demo_leaves_a_picture_and_its_exports(demo):
+    assert read_image(demo / "overview.png").shape == (960, 3760, 3)
+    assert len(list(demo.glob("stitched/images/image_stitched/*/*.jpg"))) == 30
+    assert len(list(demo.glob("kitti/training/velodyne/*.bin"))) == 150
+    assert (demo / "coco/annotations/train.json").exists()
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=lambda page: page.name
+)
+def test_the_examples_run(page, demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "devkit-demo").symlink_to(demo)
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if line.startswith("devkit "):
+            subprocess.run([sys.executable, "-m", *shlex.split(line, comments=True)], check=True)
+    exec(compile("".join(blocks(page, "python")), page.name, "exec"), {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
