@@ -5,12 +5,17 @@ from .datasets.sequence import Sequence as Sequence
 from .errors import DevkitError as DevkitError
 from .errors import InputError as InputError
 from .errors import NotAvailableError as NotAvailableError
+from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.scores import Evaluation as Evaluation
+from .evaluation.scores import Scores as Scores
 from .geometry.boxes2d import Boxes2D as Boxes2D
 from .geometry.boxes3d import Boxes3D as Boxes3D
 from .geometry.camera import Camera as Camera
 from .geometry.camera import CylinderCamera as CylinderCamera
 from .geometry.camera import PinholeCamera as PinholeCamera
 from .geometry.distortion import Distortion as Distortion
+from .geometry.overlap import giou as giou
+from .geometry.overlap import iou as iou
 from .geometry.points import PointCloud as PointCloud
 from .geometry.poses import Poses2D as Poses2D
 from .geometry.rig import Rig as Rig

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import devkit
-from devkit.cli import datasets, export
+from devkit.cli import datasets, evaluate, export
 from devkit.errors import DevkitError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(datasets.demo)
 app.command()(datasets.info)
 app.command()(datasets.stitch)
+app.command("eval")(evaluate.evaluate)
 app.add_typer(export.app, name="export")
 
 

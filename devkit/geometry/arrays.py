@@ -35,6 +35,14 @@ def read_only(array: Array) -> Array:
     return array
 
 
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """The quotient, or 0 where the denominator is 0."""
+    above, below = np.broadcast_arrays(numerator, denominator)
+    quotient = np.zeros(above.shape)
+    np.divide(above, below, out=quotient, where=below != 0)
+    return quotient
+
+
 def wrap_angle(angle: ArrayLike) -> Floats:
     """The same angle within [−π, π]. One that is there already is returned bit for bit."""
     radians = np.asarray(angle, np.float64)

@@ -31,8 +31,7 @@ class Boxes2D(Annotations):
         **Annotations._schema,
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if self.wrap_width is not None and not 0 < self.wrap_width < np.inf:
             raise InputError(f"wrap_width must be positive or None, not {self.wrap_width}")
         left, top, right, bottom = self.xyxy.T

@@ -54,9 +54,14 @@ class Boxes3D(Annotations):
         **Annotations._schema,
     }
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         refuse_rows(self.size < 0, "the box has a negative size")
+
+    @property
+    def volume(self) -> Floats:
+        """(N,) cubic metres."""
+        length, width, height = self.size.T
+        return np.asarray(length * width * height)
 
     @property
     def rotation(self) -> Floats:

@@ -1,7 +1,6 @@
 """Immutable parallel arrays: what point clouds, boxes and poses have in common."""
 
-import dataclasses
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, Self
@@ -11,6 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Ints, Mask, read_only
+
+LARGEST = 1e30
+"""No column reaches this, so that no area or volume overflows."""
 
 
 class RowError(InputError):
@@ -56,8 +58,11 @@ class Column(NamedTuple):
         ):
             wanted = str(expected).replace("-1", "N")
             raise InputError(f"{name} must have shape {wanted}, not {given.shape}")
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
-            refuse_rows(~np.isfinite(array), f"{name} is NaN or infinite")
+        if (
+            array.dtype.kind == "f"
+            and not -LARGEST < array.min(initial=0) <= array.max(initial=0) < LARGEST
+        ):
+            refuse_rows(~(np.abs(array) < LARGEST), f"{name} is NaN, or beyond ±{LARGEST:g}")
         if array.dtype.kind in "iu" and given.dtype.kind == "f":
             refuse_rows(array != given, f"{name} is not a whole number")
         return array
@@ -80,16 +85,29 @@ class Table:
     """The named columns. The first is required and gives the length."""
 
     def __post_init__(self) -> None:
-        state, rows = dict(vars(self)), None
+        self._settle(dict(vars(self)), unchecked=vars(self).keys())
+
+    def _settle(self, state: dict[str, Any], unchecked: Collection[str]) -> None:
+        """Take on a state, after checking and copying the named parts of it."""
+        rows = None
         for name, column in self._schema.items():
-            if state[name] is not None or rows is None:
+            if state[name] is None and self.__dataclass_fields__[name].default is not None:
+                raise InputError(f"{type(self).__name__} needs {name}")
+            if state[name] is not None and (
+                name in unchecked or rows not in (None, len(state[name]))
+            ):
                 state[name] = column.convert(name, state[name], rows)
-                rows = len(state[name])
-        state["attributes"] = {name: np.array(values) for name, values in self.attributes.items()}
+            rows = len(state[name]) if rows is None else rows
+        if "attributes" in unchecked:
+            state["attributes"] = {name: np.array(v) for name, v in state["attributes"].items()}
         for name, values in state["attributes"].items():
             if values.shape[:1] != (rows,):
                 raise InputError(f"attribute {name!r} needs {rows} rows, not shape {values.shape}")
         self.__setstate__(state)
+        self._check()
+
+    def _check(self) -> None:
+        """Refuse what this kind of table cannot hold."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "attributes": dict(self.attributes)}
@@ -130,17 +148,22 @@ class Table:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some columns or settings changed."""
-        return dataclasses.replace(self, **changes)
+        if unknown := changes.keys() - vars(self).keys():
+            raise TypeError(f"{type(self).__name__} has no {', '.join(sorted(unknown))}")
+        table = object.__new__(type(self))
+        table._settle(self.__getstate__() | changes, unchecked=changes)
+        return table
 
     @classmethod
     def concatenate(cls, tables: Iterable[Self]) -> Self:
-        """The rows of one or more tables in turn, with the columns that all of them have."""
+        """The rows of one or more tables in turn, with the columns that every row has."""
         parts = list(tables)
         if not parts:
             raise InputError("there are no tables to concatenate")
         for part in parts:
             if type(part) is not type(parts[0]) or part._settings() != parts[0]._settings():
                 raise InputError(f"cannot concatenate {parts[0]} and {part}; convert one first")
+        parts = [part for part in parts if len(part)] or parts[:1]
         columns = _join_shared([part._columns() for part in parts])
         attributes = _join_shared([part.attributes for part in parts])
         return parts[0]._rebuilt(**dict.fromkeys(cls._schema) | columns, attributes=attributes)

@@ -2,10 +2,12 @@
 
 import codecs
 import contextlib
+import io
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -30,37 +32,52 @@ def blame(place: object, remedy: str = "") -> Iterator[None]:
         raise InputError(f"{place}: {error}" + (f"; {remedy}" if remedy else "")) from None
 
 
-def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+def is_litter(name: str) -> bool:
+    """Whether a file or folder is one that file managers and archivers leave behind."""
+    return name.startswith((".", "@", "__MACOSX"))
+
+
+def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
     """The whole file, unless it is unreadable or over the limit."""
     try:
-        if (size := path.stat().st_size) > limit:
-            raise InputError(f"{path}: {size:,} bytes is over the limit of {limit:,}")
-        return path.read_bytes()
+        with io.FileIO(path) as file:
+            if (size := os.fstat(file.fileno()).st_size) > limit:
+                raise InputError(f"{path}: {size:,} bytes is over the limit of {limit:,}")
+            return file.readall()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 
 
-def line_of(path: Path, key: str) -> int:
-    """The line, counted from 1, on which a key of a JSON file first stands."""
-    text = read_bytes(path)
-    first = re.search(re.escape(msgspec.json.encode(key)) + rb"\s*:", text)
-    return text.count(b"\n", 0, first.start() if first else 0) + 1
+class Document(NamedTuple):
+    """A file's contents, and its path for messages."""
 
+    path: Path
+    text: bytes
 
-def read_json(path: Path, schema: type[_Schema]) -> _Schema:
-    """Decode a JSON file. Numbers and booleans may be written as strings."""
-    text = read_bytes(path).removeprefix(codecs.BOM_UTF8)
-    try:
-        return msgspec.json.decode(text, type=schema, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {error}; is it the right kind of file?") from None
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        byte = re.search(r"\(byte (\d+)\)", str(error))
-        line = text.count(b"\n", 0, int(byte[1]) if byte else None) + 1
-        raise InputError(
-            f"{path}, line {line}: {error}; it must be whole, valid JSON in UTF-8: "
-            "mend it or download it again"
-        ) from None
+    @classmethod
+    def read(cls, path: Path) -> "Document":
+        """From the disk."""
+        return cls(path, read_bytes(path))
+
+    def line_of(self, key: str) -> int:
+        """The line, counted from 1, on which a JSON key first stands."""
+        first = re.search(re.escape(msgspec.json.encode(key)) + rb"\s*:", self.text)
+        return self.text.count(b"\n", 0, first.start() if first else 0) + 1
+
+    def json(self, schema: type[_Schema]) -> _Schema:
+        """Decode it as JSON. Numbers and booleans may be written as strings."""
+        text = self.text.removeprefix(codecs.BOM_UTF8)
+        try:
+            return msgspec.json.decode(text, type=schema, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{self.path}: {error}; is it the right kind of file?") from None
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            byte = re.search(r"\(byte (\d+)\)", str(error))
+            line = text.count(b"\n", 0, int(byte[1]) if byte else None) + 1
+            raise InputError(
+                f"{self.path}, line {line}: {error}; it must be whole, valid JSON in UTF-8: "
+                "mend it or download it again"
+            ) from None
 
 
 def read_yaml(path: Path, schema: type[_Schema]) -> _Schema:

@@ -37,12 +37,21 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if is_formula else cell
 
 
+class Figure(str):
+    """A number that is already formatted, and is to be aligned like one."""
+
+
+def count_of(number: int, noun: str) -> str:
+    """Such as "1 frame" or "2,000 frames"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def format_table(rows: Sequence[Sequence[object]]) -> str:
     """Columns for a terminal. Those that hold a number are aligned to the right."""
     columns = []
     for values in zip(*rows, strict=True):
         cells = [_as_cell(value) for value in values]
-        align = str.rjust if any(isinstance(value, int | float) for value in values) else str.ljust
+        align = str.rjust if any(isinstance(value, int | Figure) for value in values) else str.ljust
         width = max(map(len, cells))
         columns.append([align(cell, width) for cell in cells])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

@@ -5,13 +5,13 @@ import textwrap
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.parts import KINDS, SENSOR_KINDS, Kind, Part
 from devkit.datasets.sequence import Sequence
-from devkit.io.text import format_table
+from devkit.io.text import count_of, format_table
 
 
 def describe(dataset: Dataset) -> str:
     """A summary of the layout, the parts and the sequences. No label or sensor file is opened."""
     splits = ", ".join(f"{len(dataset.split(split))} {split}" for split in dataset.splits)
-    lines = [f"{dataset.name}: {_count(len(dataset), 'sequence')} ({splits})"]
+    lines = [f"{dataset.name}: {count_of(len(dataset), 'sequence')} ({splits})"]
     for root, layout in dataset.roots.items():
         lines += ["", str(root), textwrap.indent(layout, "  ")]
     parts = [[noun, _availability(dataset, kind)] for kind, noun in KINDS.items()]
@@ -26,9 +26,9 @@ def _availability(dataset: Dataset, kind: Kind) -> str:
     sensors: dict[str, list[str]] = {}
     for part in dict.fromkeys(p for sequence in dataset for p in sequence.parts if p.kind == kind):
         having = [sequence for sequence in dataset if part in sequence.parts]
-        amount = _count(len(having), "sequence")
+        amount = count_of(len(having), "sequence")
         if kind in SENSOR_KINDS:
-            amount = f"{_count(sum(len(s.files(part)) for s in having), 'frame')} in {amount}"
+            amount = f"{count_of(sum(len(s.files(part)) for s in having), 'frame')} in {amount}"
         sensors.setdefault(amount, []).extend(filter(None, [part.sensor]))
     phrases = (
         f"{', '.join(names)}: {amount}" if names else amount for amount, names in sensors.items()
@@ -47,7 +47,3 @@ def _row(sequence: Sequence, everything: set[Part]) -> list[object]:
         tags or "-",
         lacks or "-",
     ]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

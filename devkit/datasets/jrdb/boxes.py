@@ -1,8 +1,8 @@
 """JRDB's box labels and detections, converted to our conventions."""
 
+import math
 import re
 import typing
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,7 +14,7 @@ from devkit.geometry.arrays import Array, factorize, map_distinct, wrap_angle
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import refuse_rows
-from devkit.io.documents import Record
+from devkit.io.documents import Document, Record
 
 PEDESTRIAN = "pedestrian"
 OCCLUSION_LEVELS = "fully_visible", "mostly_visible", "severely_occluded", "fully_occluded"
@@ -24,7 +24,6 @@ FULLY_OCCLUDED = 3
 MIN_AREA, MIN_POINTS, MAX_RANGE = 500, 10, 25
 
 _LABEL_ID = re.compile(r"([a-z][\w-]{0,63})(?: ?: ?(-?\d{1,18}))?", re.ASCII)
-_SYNONYMS = {"person": PEDESTRIAN, PEDESTRIAN: PEDESTRIAN}  # The rows then share one string.
 
 _Number = typing.Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
 
@@ -86,17 +85,17 @@ class _SocialLabel(_Label2D, frozen=True):
 
 class _Detection2D(Record, frozen=True):
     box: _Rectangle
-    score: float
+    score: float = math.nan
     label_id: str = PEDESTRIAN
 
 
 class _Detection3D(Record, frozen=True):
     box: _Cuboid
-    score: float
+    score: float = math.nan
     label_id: str = PEDESTRIAN
 
 
-def read_labels_2d(path: Path, wrap_width: int | None, *, social: bool) -> Annotated[Boxes2D]:
+def read_labels_2d(file: Document, wrap_width: int | None, *, social: bool) -> Annotated[Boxes2D]:
     """A camera's or the panorama's labels; with `social`, their actions and groups too."""
 
     def build(records: Records) -> Boxes2D:
@@ -118,10 +117,10 @@ def read_labels_2d(path: Path, wrap_width: int | None, *, social: bool) -> Annot
             wrap_width=wrap_width,
         )
 
-    return read_table(path, _SocialLabel if social else _Label2D, build)
+    return read_table(file, _SocialLabel if social else _Label2D, build)
 
 
-def read_labels_3d(path: Path) -> Annotated[Boxes3D]:
+def read_labels_3d(file: Document) -> Annotated[Boxes3D]:
     """The 3D labels, in the ego frame."""
 
     def build(records: Records) -> Boxes3D:
@@ -136,28 +135,41 @@ def read_labels_3d(path: Path) -> Annotated[Boxes3D]:
         ignore = hard | attributes["no_eval"]
         return Boxes3D(**solids, **_identity(records), ignore=ignore, attributes=attributes)
 
-    return read_table(path, _Label3D, build)
+    return read_table(file, _Label3D, build)
 
 
-def read_detections_2d(path: Path, wrap_width: int | None) -> Annotated[Boxes2D]:
-    """A camera's or the panorama's detections."""
+def read_detections_2d(
+    file: Document, wrap_width: int | None, *, scored: bool = True
+) -> Annotated[Boxes2D]:
+    """A camera's or the panorama's detections; a tracker's need not be `scored`."""
 
     def build(records: Records) -> Boxes2D:
-        xywh, score = records.matrix("box", 4), records.column("score", float)
+        xywh, score = records.matrix("box", 4), _scores(records) if scored else None
         return Boxes2D.from_xywh(xywh, **_identity(records), score=score, wrap_width=wrap_width)
 
-    return read_table(path, _Detection2D, build)
+    return read_table(file, _Detection2D, build)
 
 
-def read_detections_3d(path: Path) -> Annotated[Boxes3D]:
-    """The 3D detections, in the ego frame."""
+def read_detections_3d(file: Document, *, scored: bool = True) -> Annotated[Boxes3D]:
+    """The 3D detections, in the ego frame; a tracker's need not be `scored`."""
 
     def build(records: Records) -> Boxes3D:
-        return Boxes3D(
-            **_solids(records), **_identity(records), score=records.column("score", float)
-        )
+        score = _scores(records) if scored else None
+        return Boxes3D(**_solids(records), **_identity(records), score=score)
 
-    return read_table(path, _Detection3D, build)
+    return read_table(file, _Detection3D, build)
+
+
+def class_name(name: object) -> str:
+    """A class in lower case. Detection files say "person" for a pedestrian."""
+    word = str(name).lower()
+    return PEDESTRIAN if word in (PEDESTRIAN, "person") else word
+
+
+def _scores(records: Records) -> Array:
+    scores = records.column("score", float)
+    refuse_rows(np.isnan(scores), "the record has no score")
+    return scores
 
 
 def _solids(records: Records) -> dict[str, Any]:
@@ -172,7 +184,7 @@ def _identity(records: Records) -> dict[str, Any]:
     unparsed = np.array([match is None for match in matches], bool)
     refuse_rows(unparsed[rows], "the label_id is not like 'pedestrian:17'")
     pairs = [match.groups("-1") for match in matches if match]
-    category = np.array([_SYNONYMS.get(name, name) for name, _ in pairs], object)
+    category = np.array([class_name(name) for name, _ in pairs], object)
     track_id = np.array([int(number) for _, number in pairs], np.int64)
     return {"frame": records.frame, "category": category[rows], "track_id": track_id[rows]}
 

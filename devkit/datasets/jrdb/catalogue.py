@@ -82,6 +82,11 @@ CATALOGUE = {
 }
 
 
+def benchmark_number(name: str) -> str | None:
+    """The name of a sequence's tracking file, such as "0007": its place in its download."""
+    return f"{CATALOGUE[name].id % (len(CATALOGUE) // 2):04d}" if name in CATALOGUE else None
+
+
 def release_of(name: str, frames: Iterable[int]) -> str | None:
     """The release, "2019" or "2022", in which a sequence ends as these frames do, if any.
 

@@ -3,12 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from devkit.datasets.parts import Kind, Part
 from devkit.errors import InputError
 from devkit.geometry.rig import PANORAMA
+from devkit.io.documents import is_litter
 
 CAMERAS = "image_0", "image_2", "image_4", "image_6", "image_8"
 LIDARS = "upper_velodyne", "lower_velodyne"
@@ -46,14 +47,14 @@ def frame_number(name: str) -> int:
     raise InputError(f"{name!r} does not name a frame; expected up to six digits, as 000012.jpg")
 
 
-def frame_files(folder: Path, suffixes: tuple[str, ...]) -> dict[int, str]:
-    """A sensor's file names by frame number. Files with other names are not frames."""
+def frame_files(folder: Path, names: Iterable[str], suffixes: tuple[str, ...]) -> dict[int, str]:
+    """The names in a folder that are frames', by sorted frame number."""
     files: dict[int, str] = {}
-    for name in sorted(os.listdir(folder)):  # noqa: PTH208 (ten times as fast)
+    for name in names:
         match = _FRAME_NAME.fullmatch(name) if name.lower().endswith(suffixes) else None
         if match and (other := files.setdefault(int(match[1]), name)) != name:
             raise InputError(f"{folder} holds one frame as {other} and {name}; remove one")
-    return files
+    return dict(sorted(files.items()))
 
 
 def find_parts(root: Path) -> dict[str, dict[Part, Path]]:
@@ -67,7 +68,7 @@ def find_parts(root: Path) -> dict[str, dict[Part, Path]]:
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, if it exists, without the litter of file managers and archivers."""
     paths = sorted(folder.iterdir()) if os.path.isdir(folder) else []  # noqa: PTH112 (never raises)
-    return [path for path in paths if not path.name.startswith((".", "@", "__MACOSX"))]
+    return [path for path in paths if not is_litter(path.name)]
 
 
 def _sensor_parts(root: Path) -> Iterator[tuple[str, Part, Path]]:

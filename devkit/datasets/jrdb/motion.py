@@ -11,7 +11,7 @@ from devkit.errors import InputError
 from devkit.geometry import rotation
 from devkit.geometry.rig import PANORAMA
 from devkit.geometry.transform import EGO, Transform
-from devkit.io.documents import Record, blame, read_json
+from devkit.io.documents import Document, Record, blame
 
 _LATEST_SECONDS = 2**63 // 10**9
 
@@ -53,7 +53,7 @@ class _OdometryFile(Record, frozen=True):
 def read_timestamps(path: Path, sensor: str) -> dict[int, int]:
     """A sensor's nanoseconds by frame. The file name in `url` gives the frame, not `frame_id`."""
     name = "stitched_image0" if sensor == PANORAMA else sensor.replace("image_", "image")
-    rows, times = read_json(path, _TimestampFile).data, {}
+    rows, times = Document.read(path).json(_TimestampFile).data, {}
     for place, row in enumerate(rows):
         for capture in row.cameras + row.pointclouds:
             if capture.name == name:
@@ -68,7 +68,7 @@ def read_timestamps(path: Path, sensor: str) -> dict[int, int]:
 def read_odometry(path: Path) -> dict[int, Transform]:
     """`world_from_ego` by frame, from the files published with the Human Scene Transformer."""
     poses = {}
-    for key, pose in read_json(path, _OdometryFile).odometry.items():
+    for key, pose in Document.read(path).json(_OdometryFile).odometry.items():
         with blame(place := f"{path}: odometry.{key}"):
             turn = rotation.from_quaternion_xyzw(astuple(pose.orientation))
             position = np.array(astuple(pose.position))

@@ -9,7 +9,7 @@ from devkit.datasets.jrdb.layout import frame_number
 from devkit.datasets.parts import Annotated
 from devkit.errors import InputError
 from devkit.geometry.poses import Poses2D
-from devkit.io.documents import Record, blame, read_json
+from devkit.io.documents import Document, Record, blame
 
 
 class _Category(Record, frozen=True):
@@ -36,7 +36,7 @@ class _File(Record, frozen=True):
 
 def read_poses(path: Path, wrap_width: int | None) -> Annotated[Poses2D]:
     """A camera's or the panorama's poses."""
-    file = read_json(path, _File)
+    file = Document.read(path).json(_File)
     (person,) = file.categories
     with blame(path, "mend or remove that entry"):
         frames = {image.id: frame_number(image.file_name) for image in file.images}

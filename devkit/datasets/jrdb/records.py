@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
-from pathlib import Path
 from types import GenericAlias
 from typing import Any, TypeVar
 
@@ -17,7 +16,7 @@ from devkit.datasets.parts import Annotated
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Ints, read_only
 from devkit.geometry.table import Annotations, RowError
-from devkit.io.documents import Record, blame, line_of, read_json
+from devkit.io.documents import Document, Record, blame
 
 _BATCH_BYTES = 1_000_000
 
@@ -29,13 +28,13 @@ class _File(Record, frozen=True):
     detections: dict[str, msgspec.Raw] | None = None
 
 
-def _split_by_frame(path: Path) -> dict[int, tuple[str, msgspec.Raw]]:
+def _split_by_frame(document: Document) -> dict[int, tuple[str, msgspec.Raw]]:
     """Each frame's key and undecoded records, in order of frame.
 
     The key gives the frame. A record's own `file_id` does not: it is two higher in 2022's files.
     """
-    file = read_json(path, _File)
-    with blame(path):
+    file = document.json(_File)
+    with blame(document.path):
         if (by_key := file.detections if file.labels is None else file.labels) is None:
             raise InputError('has neither "labels" nor "detections"; is it the right kind of file?')
         frames: dict[int, tuple[str, msgspec.Raw]] = {}
@@ -45,9 +44,9 @@ def _split_by_frame(path: Path) -> dict[int, tuple[str, msgspec.Raw]]:
     return dict(sorted(frames.items()))
 
 
-def listed_frames(path: Path) -> Ints:
+def listed_frames(document: Document) -> Ints:
     """The frames that a file covers."""
-    return np.fromiter(_split_by_frame(path), np.int64)
+    return np.fromiter(_split_by_frame(document), np.int64)
 
 
 @dataclass(frozen=True)
@@ -73,14 +72,14 @@ class Records:
 
 
 def read_table(
-    path: Path, schema: type[Record], build: Callable[[Records], _Table]
+    document: Document, schema: type[Record], build: Callable[[Records], _Table]
 ) -> Annotated[_Table]:
     """The table that `build` makes of a file's records, or an error that points to a bad one."""
-    frames, tables = _split_by_frame(path), []
+    frames, tables = _split_by_frame(document), []
 
     def error(number: int, problem: object) -> InputError:
         key, _ = frames[number]
-        place = f"{path}, frame {key} from line {line_of(path, key)}"
+        place = f"{document.path}, frame {key} from line {document.line_of(key)}"
         return InputError(f"{place}: {problem}; mend or remove that record")
 
     decode = msgspec.json.Decoder(GenericAlias(list, schema), strict=False).decode

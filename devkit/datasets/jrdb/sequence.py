@@ -19,6 +19,8 @@ from devkit.geometry.points import PointCloud
 from devkit.geometry.rig import PANORAMA, Rig
 from devkit.geometry.table import Annotations
 from devkit.geometry.transform import Transform
+from devkit.io.documents import Document
+from devkit.io.tree import Folder
 
 PANORAMA_WIDTH = 3760
 
@@ -39,7 +41,8 @@ class JRDBSequence(Sequence):
     @override
     @remembered
     def files(self, part: Part) -> Mapping[int, str]:
-        return layout.frame_files(self.source(part), layout.SUFFIXES[part.kind])
+        folder = Folder.open(self.source(part))
+        return layout.frame_files(folder.path, folder.files, layout.SUFFIXES[part.kind])
 
     @override
     def image_name(self, camera: str, number: int) -> str:
@@ -79,7 +82,7 @@ class JRDBSequence(Sequence):
 
     @override
     def _listed_frames(self, part: Part) -> Ints:
-        return listed_frames(self.source(part))
+        return listed_frames(Document.read(self.source(part)))
 
     def _refuse_other_release(self, part: Part, frames: Iterable[int]) -> None:
         if not (theirs := release_of(self.name, frames)):
@@ -96,12 +99,14 @@ def _read_annotations(part: Part, path: Path) -> Annotated[Annotations]:
     wrap_width = PANORAMA_WIDTH if part.sensor == PANORAMA else None
     match part.kind:
         case "boxes2d" | "social2d":
-            return boxes.read_labels_2d(path, wrap_width, social=part.kind == "social2d")
+            return boxes.read_labels_2d(
+                Document.read(path), wrap_width, social=part.kind == "social2d"
+            )
         case "boxes3d":
-            return boxes.read_labels_3d(path)
+            return boxes.read_labels_3d(Document.read(path))
         case "detections2d":
-            return boxes.read_detections_2d(path, wrap_width)
+            return boxes.read_detections_2d(Document.read(path), wrap_width)
         case "detections3d":
-            return boxes.read_detections_3d(path)
+            return boxes.read_detections_3d(Document.read(path))
         case _:
             return read_poses(path, wrap_width)
