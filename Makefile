@@ -1,7 +1,7 @@
-# Everything is installed into $(VENV). PINS adds requirements, as in PINS="'numpy<2'".
+# Everything is installed into $(VENV).
 PYTHON ?= python3
 VENV ?= .venv
-PINS ?=
+TESTS ?= test
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint benchmark
@@ -9,7 +9,7 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.base
 	$(BIN)/devkit demo
 
-test: $(VENV)/.test
+test: $(VENV)/.$(TESTS)
 	$(BIN)/python -m pytest
 
 lint: $(VENV)/.dev
@@ -25,8 +25,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 # One stamp for each extra. Without libGL, OpenCV's headless build is laid over the usual one.
-$(addprefix $(VENV)/.,base test dev benchmark): $(VENV)/.%: setup.cfg pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter base,$*),,[$*])' $(PINS)
+$(addprefix $(VENV)/.,base test test-numpy1 dev benchmark): $(VENV)/.%: setup.cfg pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
 	$(BIN)/python -c 'import cv2' 2>/dev/null || $(BIN)/python -m pip install --quiet \
 		--force-reinstall --no-deps \
 		"$$($(BIN)/python -m pip freeze | sed -n 's/^opencv-python==/opencv-python-headless==/p')"

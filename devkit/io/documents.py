@@ -5,7 +5,7 @@ import contextlib
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -16,6 +16,7 @@ from devkit.errors import InputError
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_YAML_BYTES = 256 * 1024
 
+_Item = TypeVar("_Item")
 _Schema = TypeVar("_Schema")
 
 
@@ -46,6 +47,18 @@ def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
             return file.readall()
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def batches(items: Iterable[_Item], size: Callable[[_Item], int]) -> Iterator[list[_Item]]:
+    """Runs of about a megabyte of text, which is parsed fastest while it fits the cache."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + size(item)) > 1_000_000:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 class Document(NamedTuple):

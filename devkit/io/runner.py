@@ -5,11 +5,13 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from devkit.errors import InputError
+
+_MOST_WAITING = 12  # For each worker: how far the others may run ahead of one slow chunk.
 
 _Chunk = TypeVar("_Chunk")
 _Result = TypeVar("_Result")
@@ -69,13 +71,21 @@ class Runner:
             )
             stack.enter_context(bar)
 
-            def finish(*, leaving: int) -> Iterator[_Result]:
-                while len(pending) > leaving:
-                    result = pending[0][0].result()
-                    bar.update(pending.popleft()[1])
-                    yield result
+            def finish(running: int, waiting: int) -> Iterator[_Result]:
+                """Yield what is ready, until so few chunks are unfinished and unyielded."""
+                while pending:
+                    unfinished = [future for future, _ in pending if not future.done()]
+                    if pending[0][0].done():
+                        result = pending[0][0].result()
+                        bar.update(pending.popleft()[1])
+                        yield result
+                    elif len(unfinished) > running or len(pending) > waiting:
+                        for future in wait(unfinished, return_when=FIRST_COMPLETED).done:
+                            future.result()
+                    else:
+                        return
 
             for chunk in chunks:
                 pending.append((executor.submit(task, chunk), size(chunk)))
-                yield from finish(leaving=2 * workers - 1)
-            yield from finish(leaving=0)
+                yield from finish(workers, _MOST_WAITING * workers)
+            yield from finish(0, 0)

@@ -31,63 +31,47 @@ def match_frame(
 ) -> None:
     """Set `chosen` for one frame's pairs. `starts` is `Pairs.starts`."""
     first, count = starts[2, frame], starts[2, frame + 1] - starts[2, frame]
-    labels = starts[0, frame + 1] - starts[0, frame]
-    nodes = labels + starts[1, frame + 1] - starts[1, frame]
-    # Labels and results are the nodes of one graph, labels first, and pairs are its edges.
-    ends = np.empty((count, 2), np.int64)
-    best, runner_up, regular = np.zeros(nodes), np.zeros(nodes), True
-    for edge in range(count):
-        ends[edge, 0] = label[first + edge] - starts[0, frame]
-        ends[edge, 1] = result[first + edge] - starts[1, frame] + labels
-        regular &= weight[first + edge] >= 0
-        for side in range(2):
-            node = ends[edge, side]
-            runner_up[node] = max(runner_up[node], min(best[node], weight[first + edge]))
-            best[node] = max(best[node], weight[first + edge])
-
-    # An edge that outweighs its two best rivals together is in every optimum. Most are.
-    is_open = np.ones(nodes, np.bool_)
-    for edge in range(count):
-        one, other = ends[edge, 0], ends[edge, 1]
-        if weight[first + edge] > runner_up[one] + runner_up[other] + 1e-9:
-            chosen[first + edge], is_open[one], is_open[other] = True, False, False
-
-    # Only the nodes that are still contested need the solver, unless a tie or a negative weight
-    # makes the answer depend on the whole matrix.
-    contested, last = np.zeros(nodes, np.bool_), np.full(nodes, -1)
-    earlier = np.empty((count, 2), np.int64)
-    for edge in range(count):
-        if is_open[ends[edge, 0]] and is_open[ends[edge, 1]] and weight[first + edge] > 0:
-            for side in range(2):
-                node = ends[edge, side]
-                rival = earlier[edge, side] = last[node]
-                while regular and rival >= 0:
-                    regular, rival = (
-                        weight[first + rival] != weight[first + edge],
-                        earlier[rival, side],
-                    )
-                contested[node], last[node] = True, edge
-    if not regular:
-        contested[:], chosen[first : first + count] = True, False
-    if contested.any():
-        _solve(ends, weight[first:], contested, labels, chosen[first:])
+    labels, results = (
+        starts[0, frame + 1] - starts[0, frame],
+        starts[1, frame + 1] - starts[1, frame],
+    )
+    weight, chosen = weight[first : first + count], chosen[first : first + count]
+    # The rows of the matrix are the smaller side.
+    rows, columns, flip = min(labels, results), max(labels, results), int(results < labels)
+    cells = np.empty((count, 2), np.int64)
+    for pair in range(count):
+        cells[pair, flip] = label[first + pair] - starts[0, frame]
+        cells[pair, 1 - flip] = result[first + pair] - starts[1, frame]
+    if not _take_obvious(cells, weight, columns, chosen):
+        _solve(cells, weight, rows, columns, chosen)
 
 
 @compiled
-def _solve(ends: Ints, weight: Floats, included: Mask, labels: int, chosen: Mask) -> None:
-    """Crouse's shortest augmenting paths (2016), on the included nodes. Absent edges weigh 0."""
-    place, sizes = np.empty(len(included), np.int64), np.zeros(2, np.int64)
-    for node in range(len(included)):
-        side = int(node >= labels)
-        place[node] = sizes[side]
-        sizes[side] += included[node]
-    short = int(sizes[1] < sizes[0])  # The rows are the side with fewer nodes.
-    rows, columns = sizes[short], sizes[1 - short]
-    last, earlier = np.full(rows, -1), np.empty(len(ends), np.int64)
-    for edge in range(len(ends)):
-        if included[ends[edge, 0]] and included[ends[edge, 1]]:
-            row = place[ends[edge, short]]
-            earlier[edge], last[row] = last[row], edge
+def _take_obvious(cells: Ints, weight: Floats, size: int, chosen: Mask) -> bool:
+    """Choose each pair that outweighs its two best rivals together. True if that is all."""
+    best, second, taken = np.zeros((size, 2)), np.zeros((size, 2)), np.zeros((size, 2), np.bool_)
+    for pair in range(len(cells)):
+        for side in range(2):
+            at = cells[pair, side]
+            second[at, side] = max(second[at, side], min(best[at, side], weight[pair]))
+            best[at, side] = max(best[at, side], weight[pair])
+    for pair in range(len(cells)):
+        row, column = cells[pair, 0], cells[pair, 1]
+        if weight[pair] > second[row, 0] + second[column, 1] + 1e-9:
+            chosen[pair] = taken[row, 0] = taken[column, 1] = True
+    for pair in range(len(cells)):
+        is_settled = taken[cells[pair, 0], 0] or taken[cells[pair, 1], 1]
+        if weight[pair] < 0 or (weight[pair] > 0 and not is_settled):
+            return False
+    return True
+
+
+@compiled
+def _solve(cells: Ints, weight: Floats, rows: int, columns: int, chosen: Mask) -> None:
+    """Crouse's shortest augmenting paths (2016). Cells that are not listed weigh 0."""
+    last, earlier = np.full(rows, -1), np.full(len(cells), -1)  # Each row's cells, as a chain.
+    for pair in range(len(cells)):
+        earlier[pair], last[cells[pair, 0]] = last[cells[pair, 0]], pair
 
     row_price, column_price, gain = np.zeros(rows), np.zeros(columns), np.zeros(columns)
     column_of, row_of = np.full(rows, -1), np.full(columns, -1)
@@ -97,9 +81,9 @@ def _solve(ends: Ints, weight: Floats, included: Mask, labels: int, chosen: Mask
             waiting[at], distance[at] = columns - 1 - at, np.inf
         row, left, reached, column = newcomer, columns, 0.0, -1
         while row >= 0:
-            edge = last[row]
-            while edge >= 0:
-                gain[place[ends[edge, 1 - short]]], edge = weight[edge], earlier[edge]
+            pair = last[row]
+            while pair >= 0:
+                gain[cells[pair, 1]], pair = weight[pair], earlier[pair]
             nearest, lowest = 0, np.inf
             for at in range(left):
                 column = waiting[at]
@@ -124,6 +108,5 @@ def _solve(ends: Ints, weight: Floats, included: Mask, labels: int, chosen: Mask
             row = row_of[column] = came_from[column]
             column_of[row], column = column, column_of[row]
 
-    for edge in range(len(ends)):
-        if included[ends[edge, 0]] and included[ends[edge, 1]]:
-            chosen[edge] = column_of[place[ends[edge, short]]] == place[ends[edge, 1 - short]]
+    for pair in range(len(cells)):
+        chosen[pair] = column_of[cells[pair, 0]] == cells[pair, 1]

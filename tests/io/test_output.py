@@ -49,7 +49,7 @@ def test_the_runner_keeps_order_and_draws_chunks_as_needed():
     results = Runner(2).map(sum, ([n, 1] for n in drawn), title="", total=0)
     assert list(itertools.islice(results, 5)) == [1, 2, 3, 4, 5]
     results.close()
-    assert next(drawn) < 12
+    assert next(drawn) < 32
 
 
 def test_the_runner_stops_at_an_error():
@@ -61,7 +61,7 @@ def test_the_runner_stops_at_an_error():
 
     with pytest.raises(InputError, match="bad"):
         list(Runner(2).map(task, [[n] for n in range(100)], title="", total=100))
-    assert len(started) <= 4
+    assert len(started) < 32
 
 
 def test_names_stay_text_in_a_spreadsheet():

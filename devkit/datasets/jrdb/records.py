@@ -1,7 +1,7 @@
 """JRDB's files of records by frame: `{"labels": {"000000.jpg": [record, ...], ...}}`."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
 from types import GenericAlias
@@ -16,9 +16,7 @@ from devkit.datasets.parts import Annotated
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Ints, read_only
 from devkit.geometry.table import Annotations, RowError
-from devkit.io.documents import Document, Record, blame
-
-_BATCH_BYTES = 1_000_000
+from devkit.io.documents import Document, Record, batches, blame
 
 _Table = TypeVar("_Table", bound=Annotations)
 
@@ -75,7 +73,7 @@ def read_table(
     document: Document, schema: type[Record], build: Callable[[Records], _Table]
 ) -> Annotated[_Table]:
     """The table that `build` makes of a file's records, or an error that points to a bad one."""
-    frames, tables = _split_by_frame(document), []
+    frames, tables = _split_by_frame(document), [build(Records([], np.empty(0, np.int64)))]
 
     def error(number: int, problem: object) -> InputError:
         key, _ = frames[number]
@@ -83,7 +81,7 @@ def read_table(
         return InputError(f"{place}: {problem}; mend or remove that record")
 
     decode = msgspec.json.Decoder(GenericAlias(list, schema), strict=False).decode
-    for numbers in _batches(frames):
+    for numbers in batches(frames, lambda number: len(frames[number][1])):
         by_frame = []
         for number in numbers:
             try:
@@ -97,14 +95,3 @@ def read_table(
             place = bad.row - np.searchsorted(frame, frame[bad.row])
             raise error(frame[bad.row], f"{bad.problem} - at `$[{place}]`") from None
     return Annotated(type(tables[0]).concatenate(tables), read_only(np.fromiter(frames, np.int64)))
-
-
-def _batches(frames: dict[int, tuple[str, msgspec.Raw]]) -> Iterator[list[int]]:
-    """Runs of frames whose decoded records fit the processor's cache; at least one run."""
-    batch, size = [], 0
-    for number, (_, text) in frames.items():
-        batch.append(number)
-        if (size := size + len(text)) > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    yield batch

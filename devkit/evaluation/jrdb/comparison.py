@@ -1,5 +1,6 @@
 """One sequence's labels beside one run's results, and their overlap under a protocol."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,8 @@ from devkit.geometry.footprints import MOST_VERTICES, footprints, shared_polygon
 from devkit.geometry.overlap import extent, heights, intersections, near_pairs
 from devkit.metrics.pairs import Pairs
 
+_PIECE_BOXES = 60_000
+
 
 @dataclass(frozen=True)
 class Objects:
@@ -27,6 +30,11 @@ class Objects:
     def attribute(self, name: str, default: float) -> Array:
         """An attribute, or one value throughout if the source has none."""
         return self.boxes.attributes.get(name, np.full(len(self.boxes), default))
+
+    def between(self, first: int, end: int) -> "Objects":
+        """Those of frames `first` to `end` − 1, which are then counted from 0."""
+        boxes = self.boxes[slice(*np.searchsorted(self.boxes.require("frame"), [first, end]))]
+        return Objects(boxes.replace(frame=boxes.require("frame") - first))
 
     @cached_property
     def pedestrian(self) -> Mask:
@@ -83,6 +91,11 @@ GROUPS = {
 }
 
 
+def results_have_group(group: tuple[str, str], in_3d: bool) -> bool:
+    """Whether a result without a label can be placed in such a group: only by its 3D distance."""
+    return in_3d and group[0] == "distance"
+
+
 @dataclass(frozen=True)
 class Comparison:
     """Labels and results whose `frame` columns count from 0 to `frames` − 1."""
@@ -127,13 +140,26 @@ class Comparison:
         union = self.labels.extent[shared.label] + result - amount
         return shared.with_similarity(ratio(amount, union))
 
-    def members(self, counted: Mask) -> Iterator[tuple[tuple[str, str], Mask, Mask]]:
-        """Each breakdown group, with its counted labels and the results that may be false in it."""
+    def members(self, counted: Mask) -> Iterator[tuple[tuple[str, str], Ints, Ints]]:
+        """Each breakdown group, with the rows of its counted labels and of its results."""
         for kind, names in GROUPS.items():
-            is_known = self.in_3d and kind == "distance"
-            for place, name in enumerate(names if np.any(self.labels.groups[kind] >= 0) else []):
-                results = (self.results.groups[kind] == place) | (not is_known)
-                yield (kind, name), counted & (self.labels.groups[kind] == place), results
+            ours = np.where(counted, self.labels.groups[kind], -1)
+            for place, name in enumerate(names):
+                theirs = (
+                    self.results.groups[kind]
+                    if results_have_group((kind, name), self.in_3d)
+                    else ours[:0]
+                )
+                yield (kind, name), np.flatnonzero(ours == place), np.flatnonzero(theirs == place)
+
+    def pieces(self) -> Iterator["Comparison"]:
+        """Consecutive runs of frames, each small enough for its pairs to stay in the cache."""
+        count = 1 + (len(self.labels.boxes) + len(self.results.boxes)) // _PIECE_BOXES
+        edges = np.unique(np.linspace(0, self.frames, count + 1).astype(int)).tolist()
+        for first, end in itertools.pairwise(edges):
+            yield Comparison(
+                self.labels.between(first, end), self.results.between(first, end), end - first
+            )
 
     def _as_scored(self, protocol: Protocol) -> list[Any]:
         sides = [self.labels.boxes, self.results.boxes]

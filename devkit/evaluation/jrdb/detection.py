@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from devkit.datasets.jrdb.boxes import FULLY_OCCLUDED, MAX_RANGE, MIN_AREA, MIN_POINTS
-from devkit.evaluation.jrdb.comparison import Comparison
+from devkit.evaluation.jrdb.comparison import Comparison, results_have_group
 from devkit.evaluation.jrdb.protocols import Protocol
 from devkit.evaluation.scores import Curves, Figures
 from devkit.geometry.arrays import Floats, Mask
@@ -49,6 +49,19 @@ class DetectionSums:
     ospa: Floats
     groups: dict[tuple[str, str], Outcomes]
 
+    @classmethod
+    def join(cls, parts: Sequence["DetectionSums"]) -> "DetectionSums":
+        """The sums of a sequence from those of its pieces."""
+        return cls(
+            Outcomes.join(part.outcomes for part in parts),
+            np.concatenate([part.cutoff_scores for part in parts]),
+            np.concatenate([part.ospa for part in parts]),
+            {
+                group: Outcomes.join(part.groups[group] for part in parts)
+                for group in parts[0].groups
+            },
+        )
+
 
 @dataclass(frozen=True)
 class Detection:
@@ -62,6 +75,9 @@ class Detection:
 
     def measure(self, comparison: Comparison) -> DetectionSums:
         """Score one sequence."""
+        return DetectionSums.join([self._measure(piece) for piece in comparison.pieces()])
+
+    def _measure(self, comparison: Comparison) -> DetectionSums:
         status, shared = self._status(comparison), comparison.shared(self.protocol)
         score, iou = comparison.results.boxes.require("score"), comparison.iou(shared)
         pairs = iou.where((iou.similarity > self.threshold) & status.labels_present[iou.label])
@@ -105,9 +121,15 @@ class Detection:
         figures["frames"] = sum(len(part.ospa) for part in parts)
         return figures, {"precision": curve.tolist()}
 
-    def summarise_group(self, group: tuple[str, str], parts: Sequence[Outcomes]) -> Figures:
-        """The figures of one breakdown group."""
-        return self._precision(Outcomes.join(parts), None)[0]
+    def summarise_groups(self, parts: Sequence[DetectionSums]) -> dict[tuple[str, str], Figures]:
+        """The figures of each breakdown group. False results without a group count in all."""
+        everything, figures = Outcomes.join(part.outcomes for part in parts), {}
+        for group in parts[0].groups:
+            outcomes = Outcomes.join(part.groups[group] for part in parts)
+            if not results_have_group(group, self.in_3d):
+                outcomes = outcomes._replace(false=everything.false)
+            figures[group], _ = self._precision(outcomes, None)
+        return figures
 
     def _precision(
         self, outcomes: Outcomes, cutoff_scores: Floats | None

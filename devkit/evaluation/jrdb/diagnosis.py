@@ -28,10 +28,9 @@ def sample(comparison: Comparison, sequences: int) -> Comparison:
     first = max(0, min(middle - count // 2, comparison.frames - count))
 
     def cut(objects: Objects, margin: int) -> Objects:
-        frames = objects.boxes.require("frame")
-        rows = np.arange(*np.searchsorted(frames, [first - margin, first + count + margin]))
-        rows = rows[objects.pedestrian[rows] & ~objects.placeholder[rows]]
-        return Objects(objects.boxes[rows].replace(frame=frames[rows] - first))
+        near = objects.between(first - margin, first + count + margin)
+        boxes = near.boxes[near.pedestrian & ~near.placeholder]
+        return Objects(boxes.replace(frame=boxes.require("frame") - margin))
 
     return Comparison(cut(comparison.labels, 0), cut(comparison.results, _MOST_SHIFT), count)
 

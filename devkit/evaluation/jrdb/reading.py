@@ -19,7 +19,7 @@ from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import RowError, refuse_rows
 from devkit.geometry.transform import EGO, require_reference
-from devkit.io.documents import Document, blame
+from devkit.io.documents import Document, batches, blame
 from devkit.io.rows import Rows
 from devkit.io.tree import Folder
 
@@ -40,11 +40,19 @@ class Reader:
 
     def frame_files(self, folder: Folder, names: Mapping[int, str]) -> AnyBoxes:
         """Detection files, by sorted frame."""
-        files = [f"{folder.path}/{name}" for name in names.values()]
-        rows = Rows(files, [folder.read(name) for name in names.values()], jrdb_text.DETECTION)
-        with rows.blame():
-            frames = np.fromiter(names, np.int64)
-            return self._checked(jrdb_text.detections(rows, frames, **self._options()))
+        tables: list[Any] = [self.nothing()]
+        for batch in batches(
+            ((frame, folder.read(name)) for frame, name in names.items()), lambda file: len(file[1])
+        ):
+            frames, contents = zip(*batch, strict=True)
+            rows = Rows(
+                [f"{folder.path}/{names[frame]}" for frame in frames], contents, jrdb_text.DETECTION
+            )
+            with rows.blame():
+                tables.append(
+                    self._checked(jrdb_text.detections(rows, np.array(frames), **self._options()))
+                )
+        return self.benchmark.kind.concatenate(tables)
 
     def track_file(self, folder: Folder, name: str, frames: int = MOST_FRAMES) -> AnyBoxes:
         """A tracking file of a sequence with so many frames."""

@@ -128,10 +128,11 @@ class Scoring:
                 s for s, labels in zip(sums, self.truth, strict=True) if place in labels.tags
             ]:
                 breakdowns["place"][place], _ = scorer.summarise(parts)
-        for kind, name in dict.fromkeys(group for part in sums for group in part.groups):
-            members = [part.groups[kind, name] for part in sums if (kind, name) in part.groups]
-            if (figures := scorer.summarise_group((kind, name), members))["labels"]:
+        for (kind, name), figures in scorer.summarise_groups(sums).items():
+            if figures["labels"]:
                 breakdowns[kind][name] = figures
+        if len(breakdowns["occlusion"]) < 2:  # Files that do not know it say 0 throughout.
+            del breakdowns["occlusion"]
         overall, curves = scorer.summarise(sums)
         return Scores(
             overall=overall,

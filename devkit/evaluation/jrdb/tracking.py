@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from devkit.datasets.jrdb.boxes import FULLY_OCCLUDED, MAX_RANGE
-from devkit.evaluation.jrdb.comparison import Comparison, Objects
+from devkit.evaluation.jrdb.comparison import Comparison, Objects, results_have_group
 from devkit.evaluation.jrdb.protocols import Protocol
 from devkit.evaluation.scores import Curves, Figures
 from devkit.geometry.arrays import Floats, Mask
@@ -69,12 +69,11 @@ class Tracking:
         events = clear.match(tracks, self.threshold, skip_empty_frames=protocol.skips_empty_frames)
         sums = Clear.of(tracks, events)
         similarity, switched, _, false = events
-        groups = {
-            group: Clear.of_rows(
-                similarity[ours[labels]], switched[ours[labels]], false[theirs[results]]
-            )
-            for group, ours, theirs in comparison.members(labels)
-        }
+        label_place, result_place = labels.cumsum() - 1, results.cumsum() - 1
+        groups = {}
+        for group, ours, theirs in comparison.members(labels):
+            rows, columns = label_place[ours], result_place[theirs[results[theirs]]]
+            groups[group] = Clear.of_rows(similarity[rows], switched[rows], false[columns])
         counts = {
             "labels": len(similarity),
             "results": len(false),
@@ -111,12 +110,17 @@ class Tracking:
             **{name: sum(part.counts[name] for part in parts) for name in parts[0].counts},
         }, {name: curve.tolist() for name, curve in hota.curves().items()}
 
-    def summarise_group(self, group: tuple[str, str], parts: Sequence[Clear]) -> Figures:
-        """The figures of one breakdown group. False results have a group only by 3D distance."""
-        figures = self._clear_figures(sums := _total(parts))
-        names = ["recall", "MOTP", "TP", "FN", "IDSW"]
-        names += ["FP", "MOTA"] if self.in_3d and group[0] == "distance" else []
-        return {name: figures[name] for name in names} | {"labels": sums.true + sums.missed}
+    def summarise_groups(self, parts: Sequence[TrackingSums]) -> dict[tuple[str, str], Figures]:
+        """The figures of each breakdown group; those of false results only where they have one."""
+        groups = {}
+        for group in parts[0].groups:
+            figures = self._clear_figures(sums := _total(part.groups[group] for part in parts))
+            names = ["recall", "MOTP", "TP", "FN", "IDSW"]
+            names += ["FP", "MOTA"] if results_have_group(group, self.in_3d) else []
+            groups[group] = {name: figures[name] for name in names} | {
+                "labels": sums.true + sums.missed
+            }
+        return groups
 
     def _clear_figures(self, sums: Clear) -> Figures:
         if self.protocol.motp_is_distance:
