@@ -69,13 +69,14 @@ def as_tables(extra: float) -> tuple[dict, dict]:
 
 
 def beside_motrics() -> None:
-    def by_frame(boxes: devkit.Boxes2D, frames: int) -> tuple[list, list]:
+    def by_frame(boxes: devkit.Boxes2D, frames: int) -> motrics.Frames:
         cuts = np.searchsorted(boxes.frame, np.arange(1, frames))
-        return [ids.tolist() for ids in np.split(boxes.track_id, cuts)], np.split(boxes.xyxy, cuts)
+        ids = [part.tolist() for part in np.split(boxes.track_id, cuts)]
+        return motrics.Frames(ids, np.split(boxes.xyxy, cuts))
 
     truth, results = as_tables(0.1)
     inputs = [
-        (*by_frame(truth[name], n), *by_frame(results[name], n)) for name, n in crowds.TEST.items()
+        (by_frame(truth[name], n), by_frame(results[name], n)) for name, n in crowds.TEST.items()
     ]
     flat = replace(CORRECTED, flat_panorama=True)
 
