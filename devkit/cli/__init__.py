@@ -52,5 +52,10 @@ def main() -> None:
         app(prog_name="devkit")
     except (DevkitError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except ImportError as error:
+        if "libGL" not in str(error) and "libgthread" not in str(error):
+            raise
+        remedy = "pip install --force-reinstall --no-deps opencv-python-headless"
+        sys.exit(f"Error: OpenCV cannot load ({error}); on a server, run: {remedy}")
     finally:
         gc.freeze()  # Otherwise the exit spends a tenth of a second inspecting Numba's objects.

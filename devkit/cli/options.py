@@ -25,9 +25,13 @@ Workers = Annotated[
 def selected(root: Path, splits: list[str] | None, sequences: list[str] | None) -> "devkit.Dataset":
     """The dataset, narrowed as the options ask."""
     dataset = devkit.open_dataset(root)
-    if splits:
-        dataset = dataset.split(*splits)
-    return dataset.select(sequences) if sequences else dataset
+    chosen = dataset.select(sequences) if sequences else dataset
+    if not splits:
+        return chosen
+    within = dataset.split(*splits)
+    if stray := [one for one in chosen if sequences and one not in within]:
+        raise devkit.InputError(f"{stray[0].name} is in the {stray[0].split} split; drop --split")
+    return chosen if sequences else within
 
 
 def runner(workers: int | None) -> "devkit.Runner":

@@ -36,8 +36,8 @@ class Dataset:
     def __iter__(self) -> Iterator[Sequence]:
         return iter(self._by_name.values())
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._by_name
+    def __contains__(self, item: object) -> bool:
+        return (item.name if isinstance(item, Sequence) else item) in self._by_name
 
     def __getitem__(self, key: str | int) -> Sequence:
         if not isinstance(key, str):
@@ -65,8 +65,9 @@ class Dataset:
     def split(self, *splits: str) -> "Dataset":
         """The sequences of "train", "val" or "test", or of several. No two splits overlap."""
         wanted = {split.lower() for split in splits}
-        for split in sorted(wanted.difference(self.splits)):
-            raise NotAvailableError(f"no {split!r} split here; there is {', '.join(self.splits)}")
+        if absent := sorted(wanted.difference(self.splits)):
+            present = ", ".join(self.splits)
+            raise NotAvailableError(f"no {absent[0]!r} split here; there is {present}")
         return self.select(sequence.name for sequence in self if sequence.split in wanted)
 
     def tagged(self, *tags: str) -> "Dataset":

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from devkit.datasets.parts import Kind, Part
+from devkit.datasets.parts import SENSOR_KINDS, Kind, Part
 from devkit.errors import NotAvailableError
-from devkit.geometry.arrays import Image
+from devkit.geometry.arrays import Floats, Image
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.camera import Camera
 from devkit.geometry.points import PointCloud
 from devkit.geometry.poses import Poses2D
-from devkit.geometry.rig import PANORAMA, Rig
+from devkit.geometry.rig import Rig
 from devkit.geometry.table import Annotations
 from devkit.geometry.transform import Transform
 from devkit.io.images import read_image
@@ -29,7 +29,7 @@ class Frame:
     """A handle to what the sensors and annotators recorded at one moment. It holds no data.
 
     An empty table means that nobody is there. What the download lacks raises
-    `NotAvailableError`; `has` asks first.
+    `NotAvailableError`; `has` asks first. Without a name, a camera is the sequence's `main_camera`.
 
     Attributes:
         sequence: The recording.
@@ -51,16 +51,17 @@ class Frame:
         """The calibration."""
         return self.sequence.rig
 
-    def camera(self, name: str = PANORAMA) -> Camera:
+    def camera(self, name: str | None = None) -> Camera:
         """The camera that made `image(name)`."""
-        return self.rig.camera(name)
+        return self.sequence.camera(name or self.sequence.main_camera, self.number)
 
     def path(self, kind: Kind, sensor: str | None = None) -> Path:
-        """The file of an "image" or of one LiDAR's "points"."""
-        part = Part.named(kind, sensor)
+        """The file that holds a part of this frame, and for labels, of the others too."""
+        if (part := self.sequence.part(kind, sensor)).kind not in SENSOR_KINDS:
+            return self.sequence.source(part)
         return self.sequence.source(part) / self._pick(self.sequence.files(part), part)
 
-    def image(self, camera: str = PANORAMA) -> Image:
+    def image(self, camera: str | None = None) -> Image:
         """(height, width, 3) uint8 RGB, as recorded: lens distortion is not removed."""
         return read_image(self.path("image", camera))
 
@@ -76,28 +77,35 @@ class Frame:
             self.sequence.source(Part("points"))
         return PointCloud.concatenate(map(self.points, self.sequence.lidars))
 
-    def boxes2d(self, camera: str = PANORAMA, *, social: bool = False) -> Boxes2D:
+    def depth(self) -> Floats:
+        """(height, width) float32 metres on the colour image's grid; NaN where unknown."""
+        return self.sequence.read_depth(self.path("depth"))
+
+    def boxes2d(self, camera: str | None = None, *, social: bool = False) -> Boxes2D:
         """Labelled boxes. With `social`, their attributes include actions and groups."""
-        return cast(Boxes2D, self._rows(Part("social2d" if social else "boxes2d", camera)))
+        return cast(
+            Boxes2D, self._rows(self.sequence.part("social2d" if social else "boxes2d", camera))
+        )
 
     def boxes3d(self) -> Boxes3D:
         """Labelled boxes in the ego frame. `track_id` links them to the 2D boxes."""
-        return cast(Boxes3D, self._rows(Part("boxes3d")))
+        return cast(Boxes3D, self._rows(self.sequence.part("boxes3d")))
 
-    def poses(self, camera: str = PANORAMA) -> Poses2D:
+    def poses(self, camera: str | None = None) -> Poses2D:
         """Labelled body poses."""
-        return cast(Poses2D, self._rows(Part("poses", camera)))
+        return cast(Poses2D, self._rows(self.sequence.part("poses", camera)))
 
-    def detections2d(self, camera: str = PANORAMA) -> Boxes2D:
+    def detections2d(self, camera: str | None = None) -> Boxes2D:
         """The detections supplied with the dataset, with their scores."""
-        return cast(Boxes2D, self._rows(Part("detections2d", camera)))
+        return cast(Boxes2D, self._rows(self.sequence.part("detections2d", camera)))
 
     def detections3d(self) -> Boxes3D:
         """The 3D detections supplied with the dataset, with their scores."""
-        return cast(Boxes3D, self._rows(Part("detections3d")))
+        return cast(Boxes3D, self._rows(self.sequence.part("detections3d")))
 
-    def timestamp(self, sensor: str = PANORAMA) -> int:
+    def timestamp(self, sensor: str | None = None) -> int:
         """When a camera or LiDAR recorded this frame, in nanoseconds."""
+        sensor = sensor or self.sequence.main_camera
         return self._pick(self.sequence.timestamps(sensor), Part("timestamps", sensor))
 
     def world_from_ego(self) -> Transform:

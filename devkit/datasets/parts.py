@@ -4,14 +4,13 @@ from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from devkit.errors import InputError
 from devkit.geometry.arrays import Ints
-from devkit.geometry.rig import PANORAMA
 from devkit.geometry.table import Annotations
 
 Kind: TypeAlias = Literal[
     "image",
     "points",
+    "depth",
     "boxes2d",
     "boxes3d",
     "social2d",
@@ -24,6 +23,7 @@ Kind: TypeAlias = Literal[
 KINDS: dict[Kind, str] = {
     "image": "images",
     "points": "scans",
+    "depth": "depth images",
     "boxes2d": "2D labels",
     "boxes3d": "3D labels",
     "social2d": "action and group labels",
@@ -35,7 +35,9 @@ KINDS: dict[Kind, str] = {
 }
 """Each kind, as a message names it."""
 
-SENSOR_KINDS = "image", "points"
+SENSOR_KINDS = "image", "points", "depth"
+"""Kinds with a file for each frame."""
+
 CAMERA_KINDS = "image", "boxes2d", "social2d", "poses", "detections2d"
 
 _Table = TypeVar("_Table", bound=Annotations, covariant=True)
@@ -46,13 +48,6 @@ class Part(NamedTuple):
 
     kind: Kind
     sensor: str | None = None
-
-    @classmethod
-    def named(cls, kind: Kind, sensor: str | None) -> "Part":
-        """The part that a user means: without a camera, the panorama's."""
-        if kind not in KINDS:
-            raise InputError(f"no kind of data is called {kind!r}; choose from {', '.join(KINDS)}")
-        return cls(kind, sensor or (PANORAMA if kind in CAMERA_KINDS else None))
 
     def __str__(self) -> str:
         return f"{self.sensor} {KINDS[self.kind]}" if self.sensor else KINDS[self.kind]

@@ -12,14 +12,15 @@ from typing import Any, ClassVar, TypeVar, cast, overload
 import numpy as np
 
 from devkit.datasets.frame import Frame
-from devkit.datasets.parts import SENSOR_KINDS, Annotated, Kind, Part
-from devkit.errors import NotAvailableError
-from devkit.geometry.arrays import Ints, read_only
+from devkit.datasets.parts import CAMERA_KINDS, KINDS, SENSOR_KINDS, Annotated, Kind, Part
+from devkit.errors import InputError, NotAvailableError
+from devkit.geometry.arrays import Floats, Ints, read_only
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
+from devkit.geometry.camera import Camera
 from devkit.geometry.points import PointCloud
 from devkit.geometry.poses import Poses2D
-from devkit.geometry.rig import PANORAMA, Rig
+from devkit.geometry.rig import Rig
 from devkit.geometry.table import Annotations
 from devkit.geometry.timeline import nearest_in_time
 from devkit.geometry.transform import Transform
@@ -64,6 +65,8 @@ class Sequence(ABC):
     _memory: dict[object, object] = field(default_factory=dict, init=False)
 
     nominal_rate: ClassVar[float]
+    main_camera: ClassVar[str]
+    """The camera that is meant where none is named."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_memory": {}}
@@ -103,7 +106,7 @@ class Sequence(ABC):
     @remembered
     def recorded_frames(self) -> Ints:
         """Sorted numbers of the frames that have an image or a scan."""
-        return _union(self.files(part) for part in self.parts if part.kind in SENSOR_KINDS)
+        return _union(self.frames_with(*part) for part in self.parts if part.kind in SENSOR_KINDS)
 
     @remembered
     def frame_numbers(self) -> Ints:
@@ -113,7 +116,7 @@ class Sequence(ABC):
         """
         labels = [part for part in self.parts if part.kind in ("boxes2d", "boxes3d")]
         # Camera labels are five more files that cover the same frames.
-        labels = [part for part in labels if part.sensor in (None, PANORAMA)] or labels
+        labels = [part for part in labels if part.sensor in (None, self.main_camera)] or labels
         numbers = _union([self.recorded_frames(), *map(self._listed_frames, labels)])
         return numbers if len(numbers) else _union(self.frames_with(*part) for part in self.parts)
 
@@ -121,9 +124,9 @@ class Sequence(ABC):
     def frames_with(self, kind: Kind, sensor: str | None = None) -> Ints:
         """Sorted numbers of the frames for which the download has this part; none if it has not.
 
-        Without a sensor, "points" means all of `lidars`, and a camera's kinds mean the panorama.
+        Without a sensor, "points" means all of `lidars`, and a camera's kinds mean `main_camera`.
         """
-        part = Part.named(kind, sensor)
+        part = self.part(kind, sensor)
         if part == ("points", None) and self.lidars:
             scans = (self.frames_with("points", lidar) for lidar in self.lidars)
             return functools.reduce(np.intersect1d, scans)
@@ -133,16 +136,60 @@ class Sequence(ABC):
         if part not in self.parts:
             return _union([])
         if kind in SENSOR_KINDS:
+            self._check_numbering(part, self.files(part))
             return _union([self.files(part)])
         return _union([self.odometry()]) if kind == "odometry" else self.annotated(part).frames
+
+    def part(self, kind: Kind, sensor: str | None = None) -> Part:
+        """The part that a user means, whether or not the download holds it."""
+        if kind not in KINDS:
+            raise InputError(f"no kind of data is called {kind!r}; choose from {', '.join(KINDS)}")
+        part = Part(kind, sensor or (self.main_camera if kind in CAMERA_KINDS else None))
+        if sensor and part not in self.parts:
+            known = self.camera_names if kind in (*CAMERA_KINDS, "timestamps") else []
+            known += self.rig.lidars if kind in ("points", "timestamps") else []
+            if sensor not in known:
+                choice = f"choose from {', '.join(known)}" if known else "they take no sensor"
+                raise NotAvailableError(f"{KINDS[kind]} have no sensor {sensor!r}; {choice}")
+        return part
 
     def source(self, part: Part) -> Path:
         """The folder or file of a part, or an error that says what there is instead."""
         if part not in self.parts:
-            others = [str(other.sensor) for other in self.parts if other.kind == part.kind]
-            hint = f"it has them for {', '.join(others)}" if others else "see `devkit info`"
-            raise NotAvailableError(f"this download of {self.name} has no {part}; {hint}")
+            raise self._lacks(part)
         return self.parts[part]
+
+    def files_behind(self, part: Part, frames: Ints) -> list[Path]:
+        """The files that are read to give a part of these frames; none if it is not here."""
+        if part == ("points", None):
+            scans = (Part("points", lidar) for lidar in self.lidars)
+            return [path for scan in scans for path in self.files_behind(scan, frames)]
+        if part not in self.parts:
+            return []
+        source = self.parts[part]
+        if part.kind in SENSOR_KINDS:
+            names = self.files(part)
+            return [source / names[number] for number in frames.tolist() if number in names]
+        return sorted(source.iterdir()) if source.is_dir() else [source]
+
+    @property
+    def camera_names(self) -> list[str]:
+        """Everything that may have images."""
+        return list(self.rig.views)
+
+    def camera(self, name: str, number: int) -> Camera:
+        """The camera that made a frame's image. It takes points in that frame's ego frame."""
+        return self.rig.camera(name)
+
+    def image_size(self, camera: str) -> tuple[int, int]:
+        """Width and height in pixels."""
+        model = self.rig.camera(camera)
+        return model.width, model.height
+
+    @property
+    def release(self) -> str | None:
+        """The release of the dataset, where releases number frames differently and it shows."""
+        return None
 
     @property
     def lidars(self) -> list[str]:
@@ -159,27 +206,27 @@ class Sequence(ABC):
                     return (last - first) * 1e9 / (times[last] - times[first])
         return self.nominal_rate
 
-    def boxes2d(self, camera: str = PANORAMA, *, social: bool = False) -> Boxes2D:
+    def boxes2d(self, camera: str | None = None, *, social: bool = False) -> Boxes2D:
         """Every labelled box of one camera."""
         return cast(
-            Boxes2D, self.annotated(Part("social2d" if social else "boxes2d", camera)).table
+            Boxes2D, self.annotated(self.part("social2d" if social else "boxes2d", camera)).table
         )
 
     def boxes3d(self) -> Boxes3D:
         """Every labelled 3D box, each in the ego frame of its own moment."""
-        return cast(Boxes3D, self.annotated(Part("boxes3d")).table)
+        return cast(Boxes3D, self.annotated(self.part("boxes3d")).table)
 
-    def poses(self, camera: str = PANORAMA) -> Poses2D:
+    def poses(self, camera: str | None = None) -> Poses2D:
         """Every labelled body pose of one camera."""
-        return cast(Poses2D, self.annotated(Part("poses", camera)).table)
+        return cast(Poses2D, self.annotated(self.part("poses", camera)).table)
 
-    def detections2d(self, camera: str = PANORAMA) -> Boxes2D:
+    def detections2d(self, camera: str | None = None) -> Boxes2D:
         """Every supplied detection of one camera."""
-        return cast(Boxes2D, self.annotated(Part("detections2d", camera)).table)
+        return cast(Boxes2D, self.annotated(self.part("detections2d", camera)).table)
 
     def detections3d(self) -> Boxes3D:
         """Every supplied 3D detection."""
-        return cast(Boxes3D, self.annotated(Part("detections3d")).table)
+        return cast(Boxes3D, self.annotated(self.part("detections3d")).table)
 
     def pair(self, sensor: str, partner: str, tolerance_ns: int = 50_000_000) -> dict[int, int]:
         """For each frame of `sensor`, the frame in which `partner` was nearest in time.
@@ -207,24 +254,36 @@ class Sequence(ABC):
         """Path of an image below the dataset's image folder, even if it was not downloaded."""
 
     @abstractmethod
-    def read_scan(self, path: Path, lidar: str) -> PointCloud:
-        """One LiDAR's file, in the ego frame."""
-
-    @abstractmethod
     def annotated(self, part: Part) -> Annotated[Annotations]:
         """A label or detection file."""
 
-    @abstractmethod
+    def read_scan(self, path: Path, lidar: str) -> PointCloud:
+        """One LiDAR's file, in the ego frame."""
+        raise self._lacks(Part("points", lidar))
+
+    def read_depth(self, path: Path) -> Floats:
+        """A depth file, as (height, width) float32 metres."""
+        raise self._lacks(Part("depth"))
+
     def timestamps(self, sensor: str) -> Mapping[int, int]:
         """When a camera or LiDAR recorded each frame, in nanoseconds by frame number."""
+        raise self._lacks(Part("timestamps", sensor))
 
-    @abstractmethod
     def odometry(self) -> Mapping[int, Transform]:
         """`world_from_ego` by frame number."""
+        raise self._lacks(Part("odometry"))
 
-    @abstractmethod
     def _listed_frames(self, part: Part) -> Ints:
-        """The frames that a box label file covers, without the cost of reading its boxes."""
+        """The frames that box labels cover; a reader may know without reading the boxes."""
+        return self.annotated(part).frames
+
+    def _check_numbering(self, part: Part, frames: Iterable[int]) -> None:  # noqa: B027
+        """Refuse a part whose frames are not numbered as the other parts' are."""
+
+    def _lacks(self, part: Part) -> NotAvailableError:
+        others = [str(other.sensor) for other in self.parts if other.kind == part.kind]
+        hint = f"it has them for {', '.join(others)}" if others else "see `devkit info`"
+        return NotAvailableError(f"this download of {self.name} has no {part}; {hint}")
 
 
 def _union(groups: Iterable[Iterable[int]]) -> Ints:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
-from devkit.datasets.jrdb.sequence import PANORAMA_WIDTH
+from devkit.datasets.jrdb.layout import PANORAMA_WIDTH
 from devkit.geometry.arrays import Array, Floats, Ints, Mask, wrap_angle
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D

@@ -3,7 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from devkit.errors import InputError
 from devkit.geometry.arrays import Ints
+
+
+def nanoseconds(times: ArrayLike) -> Ints:
+    """Times as int64. Floats are refused: they are seconds, or have lost their last digits."""
+    if (array := np.asarray(times)).size and array.dtype.kind not in "iu":
+        raise InputError(f"times must be integer nanoseconds, not {array.dtype}")
+    return array.astype(np.int64)
 
 
 def nearest_in_time(times_ns: ArrayLike, candidates_ns: ArrayLike, tolerance_ns: int) -> Ints:
@@ -11,7 +19,7 @@ def nearest_in_time(times_ns: ArrayLike, candidates_ns: ArrayLike, tolerance_ns:
 
     Candidates may be in any order. The earlier of two equally near ones wins.
     """
-    times, candidates = np.asarray(times_ns, np.int64), np.asarray(candidates_ns, np.int64)
+    times, candidates = nanoseconds(times_ns), nanoseconds(candidates_ns)
     if not len(candidates):
         return np.full(times.shape, -1)
     order = np.argsort(candidates, kind="stable")

@@ -24,7 +24,7 @@ def require_reference(found: str, expected: str, what: str) -> None:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Transform:
     """`target_from_source`: p_target = rotation · p_source + translation.
 
@@ -108,6 +108,10 @@ class Transform:
             target=self.target,
             source=other.source,
         )
+
+    def __repr__(self) -> str:
+        figures = f"{self.rotation.tolist()}, {self.translation.tolist()}"
+        return f"Transform({figures}, target={self.target!r}, source={self.source!r})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Transform) and self._identity() == other._identity()

@@ -55,7 +55,7 @@ class _RigFile(Record, frozen=True, forbid_unknown_fields=True):
 
 def read_rig(path: str | os.PathLike[str]) -> Rig:
     """Read a rig from a YAML file in our own schema."""
-    file = read_yaml(Path(path), _RigFile)
+    file = read_yaml(Path(path).expanduser(), _RigFile)
 
     def arguments(view: _View, name: str, key: str) -> dict[str, Any]:
         figures = msgspec.structs.asdict(view)

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -97,8 +97,20 @@ def read_yaml(path: Path, schema: type[_Schema]) -> _Schema:
     """Decode a YAML file. `1e-05`, a string to PyYAML, is a number where the schema wants one."""
     import yaml
 
+    class Loader(yaml.SafeLoader):
+        """Refuses a repeated key, where PyYAML would keep the last."""
+
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            seen = set()
+            for key, _ in node.value:
+                if (name := key.value if key.id == "scalar" else key) in seen:
+                    raise ValueError(f"line {key.start_mark.line + 1} repeats the key {name}")
+                seen.add(name)
+            return super().construct_mapping(node, deep)
+
+    text = read_bytes(path, MAX_YAML_BYTES)
     try:
-        document = yaml.load(read_bytes(path, MAX_YAML_BYTES), yaml.SafeLoader)
+        document = yaml.load(text, Loader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     with blame(path, "correct that entry"):

@@ -25,6 +25,7 @@ def read_pcd(path: Path, reference: str, sensor: int | None = None) -> PointClou
     """Read x, y, z and, where the file has them, intensity and ring.
 
     Points with a NaN coordinate, which is how PCD marks a beam with no return, are left out.
+    An intensity that is not a number becomes 0.
 
     Args:
         path: The file.
@@ -44,6 +45,8 @@ def read_pcd(path: Path, reference: str, sensor: int | None = None) -> PointClou
         extras: dict[str, Any] = {
             name: fields[name] for name in ("intensity", "ring") if name in fields
         }
+        if "intensity" in extras and not np.isfinite(extras["intensity"]).all():
+            extras["intensity"] = np.nan_to_num(extras["intensity"], posinf=0, neginf=0)
         if not np.isfinite(xyz).all():
             returned = np.isfinite(xyz).all(axis=1)
             xyz, extras = xyz[returned], {name: extras[name][returned] for name in extras}
@@ -78,6 +81,14 @@ def _parse_header(text: str) -> pypcd4.MetaData:
     """Like pypcd4's own parser, but with the entries that the format leaves optional."""
     lines = (line.split() for line in text.splitlines())
     entries = {words[0].upper(): words[1:] for words in lines if words}
+    needed = ["FIELDS", "SIZE", "TYPE", *([] if "POINTS" in entries else ["WIDTH", "HEIGHT"])]
+    if absent := [key for key in needed if not entries.get(key)]:
+        raise ValueError(f"its header has no {absent[0]} line")
+    if (
+        len({len(entries[key]) for key in ("FIELDS", "SIZE", "TYPE", "COUNT") if key in entries})
+        > 1
+    ):
+        raise ValueError("its FIELDS, SIZE, TYPE and COUNT lines differ in length")
     points = math.prod(map(int, entries.get("POINTS") or entries["WIDTH"] + entries["HEIGHT"]))
     counts = [int(count) for count in entries.get("COUNT", [1] * len(entries["FIELDS"]))]
     if sum(counts) > MAX_VALUES_PER_POINT or sum(counts) * points > MAX_VALUES:

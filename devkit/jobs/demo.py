@@ -1,5 +1,6 @@
 """The main jobs, run on generated data."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -7,9 +8,8 @@ import numpy as np
 
 from devkit.datasets.discovery import open_dataset
 from devkit.datasets.frame import Frame
-from devkit.geometry.arrays import Image
 from devkit.io.images import encode_image
-from devkit.io.output import OutputFolder, write_atomic
+from devkit.io.journal import Files, Outcome, Output, Step
 from devkit.io.runner import Runner
 from devkit.jobs.export_coco import export_coco
 from devkit.jobs.export_kitti import export_kitti
@@ -21,12 +21,11 @@ from devkit.viz.draw import draw_boxes2d, draw_boxes3d, draw_points
 def demo(out: str | os.PathLike[str], *, runner: Runner | None = None) -> dict[Path, str]:
     """Generate a small dataset, then stitch, export and draw it. Returns what is where."""
     folder = Path(out)
-    output = OutputFolder.claim(folder, "demo", ["overview.png"])
     dataset = open_dataset(write_jrdb(folder / "jrdb", runner=runner))
     stitch(dataset, folder / "stitched", runner=runner)
     export_coco(dataset, folder / "coco", runner=runner)
     export_kitti(dataset, folder / "kitti", runner=runner)
-    write_atomic(output.path / "overview.png", encode_image(_overview(dataset[0][0]), "png"))
+    Output.at(folder, "demo").do(Step("overview", functools.partial(_overview, dataset[0][0])))
     return {
         folder / "overview.png": "2D boxes on the panorama; below, LiDAR points and 3D boxes",
         folder / "jrdb": f"a generated dataset in JRDB's layout, {len(dataset[0])} frames",
@@ -36,8 +35,9 @@ def demo(out: str | os.PathLike[str], *, runner: Runner | None = None) -> dict[P
     }
 
 
-def _overview(frame: Frame) -> Image:
+def _overview(frame: Frame, files: Files) -> Outcome:
     panorama, camera = frame.image(), frame.camera()
     scanned = draw_points(panorama, camera, frame.points())
     rows = draw_boxes2d(panorama, frame.boxes2d()), draw_boxes3d(scanned, camera, frame.boxes3d())
-    return np.vstack(rows)
+    files.write("overview.png", encode_image(np.vstack(rows), "png"))
+    return Outcome()

@@ -5,6 +5,7 @@ import textwrap
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.parts import KINDS, SENSOR_KINDS, Kind, Part
 from devkit.datasets.sequence import Sequence
+from devkit.errors import InputError
 from devkit.io.text import count_of, format_table
 
 
@@ -18,7 +19,13 @@ def describe(dataset: Dataset) -> str:
     everything = {part for sequence in dataset for part in sequence.parts}
     sequences = [_row(sequence, everything) for sequence in dataset]
     heading = ["Sequence", "Split", "Recorded frames", "Scene", "Lacks"]
-    return "\n".join([*lines, "", format_table(parts), "", format_table([heading, *sequences])])
+    lines += ["", format_table(parts), "", format_table([heading, *sequences])]
+    for sequence in dataset:
+        try:
+            sequence.recorded_frames()
+        except InputError as error:
+            lines += ["", f"Problem: {error}"]
+    return "\n".join(lines)
 
 
 def _availability(dataset: Dataset, kind: Kind) -> str:
@@ -43,7 +50,7 @@ def _row(sequence: Sequence, everything: set[Part]) -> list[object]:
     return [
         sequence.name,
         sequence.split,
-        len(sequence.recorded_frames()),
+        len({n for p in sequence.parts if p.kind in SENSOR_KINDS for n in sequence.files(p)}),
         tags or "-",
         lacks or "-",
     ]

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from devkit.datasets.dataset import Dataset
-from devkit.datasets.parts import Part
+from devkit.datasets.parts import KINDS, Part
 from devkit.datasets.sequence import Sequence
 from devkit.geometry.arrays import Ints, map_distinct
 from devkit.geometry.table import Annotations
@@ -20,7 +20,9 @@ def complete_frames(sequence: Sequence, needs: list[Part], left_out: Counter[str
     """The frames that have every part. Those that have only some are counted in `left_out`."""
     having = [sequence.frames_with(*part) for part in needs]
     frames = functools.reduce(np.union1d, having)
-    left_out[f"sequences with no {needs[0]}"] += not len(frames)
+    left_out[
+        f"sequences with no {' or '.join(dict.fromkeys(KINDS[p.kind] for p in needs))}"
+    ] += not len(frames)
     for part, numbers in zip(needs, having, strict=True):
         has_part = np.isin(frames, numbers)
         left_out[f"frames missing from the {part}"] += int(np.sum(~has_part))
@@ -50,3 +52,9 @@ def usable_labels(
 def batches(frames: Ints, size: int) -> Iterator[Ints]:
     """Consecutive pieces of at most `size` frames."""
     return (frames[start : start + size] for start in range(0, len(frames), size))
+
+
+def blocks(frames: Ints, size: int) -> Iterator[tuple[int, Ints]]:
+    """Sorted frames by their number // `size`, so that a frame is in one block in every run."""
+    numbers, starts = np.unique(frames // size, return_index=True)
+    return zip(numbers.tolist(), np.split(frames, starts[1:]), strict=False)

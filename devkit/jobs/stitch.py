@@ -2,19 +2,21 @@
 
 import functools
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.frame import Frame
 from devkit.datasets.parts import Part
+from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError
 from devkit.io.documents import blame
 from devkit.io.images import ImageFormat, encode_image
-from devkit.io.output import OutputFolder, write_atomic
+from devkit.io.journal import Files, Outcome, Output, Step
 from devkit.io.runner import Runner
 from devkit.jobs.report import Report
-from devkit.jobs.selection import batches, complete_frames
+from devkit.jobs.selection import blocks, complete_frames
 from devkit.panorama.stitcher import Stitcher
 
 _FOLDER = "images/image_stitched"
@@ -35,43 +37,43 @@ def stitch(
     """
     if image_format not in get_args(ImageFormat):
         raise InputError(f"image_format must be 'jpg' or 'png', not {image_format!r}")
-    report, chunks = Report(Path(out) / _FOLDER), []
-    for sequence in dataset:
-        needs = [Part("image", camera) for camera in sequence.rig.cameras]
-        frames = complete_frames(sequence, needs, report.left_out)
-        chunks += [[Frame(sequence, n) for n in batch.tolist()] for batch in batches(frames, 8)]
-    if not chunks:
+    output, report = Output.at(out, "stitch", dataset.folders), Report(Path(out) / _FOLDER)
+    frames = {one.name: complete_frames(one, _needs(one), report.left_out) for one in dataset}
+    if not (total := sum(map(len, frames.values()))):
         raise report.nothing_to_do("stitching needs the images of every camera")
-    rigs = {id(chunk[0].rig): chunk[0].rig for chunk in chunks}
-    stitchers = {
-        key: Stitcher(rig, radius=radius, size=size, threads=1) for key, rig in rigs.items()
-    }
 
-    plan = f"{image_format}-{radius}-{size and 'x'.join(map(str, size))}"
-    output = OutputFolder.claim(out, "stitch", [_FOLDER], protected=dataset.folders, plan=plan)
-    tasks = [(frames, stitchers[id(frames[0].rig)]) for frames in chunks]
-    counts = (runner or Runner()).map(
-        functools.partial(_stitch_frames, output, image_format),
-        tasks,
-        title="Stitching",
-        total=sum(map(len, chunks)),
-        size=lambda task: len(task[0]),
-    )
-    report.written["panoramas"] = sum(counts)
-    if any(stitchers[key].camera != rig.panorama for key, rig in rigs.items() if rig.panorama):
-        report.notes.append("The dataset's panorama labels fit only its own radius and size.")
+    def steps(sequence: Sequence) -> Iterator[Step]:
+        stitcher = Stitcher(sequence.rig, radius=radius, size=size, threads=1)
+        if sequence.rig.panorama not in (None, stitcher.camera):
+            report.notes = ["The dataset's panorama labels fit only its own radius and size."]
+        for block, numbers in blocks(frames[sequence.name], 16):
+            batch = [Frame(sequence, number) for number in numbers.tolist()]
+            yield Step(
+                f"{sequence.name}/{block}",
+                functools.partial(_stitch_frames, stitcher, image_format, batch),
+                inputs=[
+                    p for part in _needs(sequence) for p in sequence.files_behind(part, numbers)
+                ],
+                options=(image_format, stitcher),
+                size=len(batch),
+            )
+
+    every = (step for one in dataset if len(frames[one.name]) for step in steps(one))
+    report.add(output.run(every, runner, title="Stitching", total=total))
     return report
 
 
+def _needs(sequence: Sequence) -> list[Part]:
+    return [Part("image", name) for name in sequence.rig.cameras]
+
+
 def _stitch_frames(
-    output: OutputFolder, image_format: ImageFormat, task: tuple[list[Frame], Stitcher]
-) -> int:
-    frames, stitcher = task
-    folder = output.folder(_FOLDER, frames[0].sequence.name)
+    stitcher: Stitcher, image_format: ImageFormat, frames: list[Frame], files: Files
+) -> Outcome:
     for frame in frames:
         with blame(frame):
             panorama = stitcher(frame.images())
-        write_atomic(
-            folder / f"{frame.number:06d}.{image_format}", encode_image(panorama, image_format)
-        )
-    return len(frames)
+        stem = f"{_FOLDER}/{frame.sequence.name}/{frame.number:06d}"
+        files.write(f"{stem}.{image_format}", encode_image(panorama, image_format))
+        files.discard(f"{stem}.{'png' if image_format == 'jpg' else 'jpg'}")
+    return Outcome({"panoramas": len(frames)})

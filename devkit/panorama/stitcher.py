@@ -49,12 +49,14 @@ class Stitcher:
         self._threads = max(1, threads or min(available_cores(), _MOST_THREADS))
         build_tables(tuple(self._cameras.values()), self.camera)  # Cached for each process.
 
+    def __repr__(self) -> str:
+        return f"Stitcher({self._cameras}, {self.camera})"
+
     def __call__(self, images: Mapping[str, Image]) -> Image:
         """The (height, width, 3) uint8 panorama of images by camera name, in their colour order."""
-        for name in sorted(self._cameras.keys() - images.keys()):
-            raise InputError(
-                f"no image for {name}; give one for each of {', '.join(self._cameras)}"
-            )
+        if missing := sorted(self._cameras.keys() - images.keys()):
+            needed = ", ".join(self._cameras)
+            raise InputError(f"no image for {missing[0]}; give one for each of {needed}")
         pairs = tuple(
             pixel_pairs(camera.check_image(images[name], name))
             for name, camera in self._cameras.items()

@@ -14,7 +14,7 @@ from devkit.errors import InputError
 from devkit.geometry.rig import PANORAMA, Rig
 from devkit.io.calibration import published_rig
 from devkit.io.images import encode_image
-from devkit.io.output import OutputFolder, write_atomic
+from devkit.io.journal import JOURNAL, Files, Outcome, Output, Step
 from devkit.io.pcd import encode_pcd
 from devkit.io.runner import Runner
 from devkit.panorama.stitcher import Stitcher
@@ -26,7 +26,6 @@ from devkit.synthetic.solids import group
 
 SEQUENCE = "demo-plaza_0"
 
-_FOLDERS = "calibration", "images", "pointclouds", "labels", "detections", "timestamps"
 _FRAME_RATE = 15
 _START_TIME = 1_550_000_000  # Unix seconds.
 _RING_ELEVATIONS = np.radians(np.arange(-15, 16, 2))
@@ -52,27 +51,37 @@ def write_jrdb(
     panorama's seam and crosses it, 4 and 5 walk together, 6 to 8 talk, and 11 starts partly hidden.
 
     Args:
-        root: The split's folder. Data that another call or program put there is never replaced.
+        root: The split's folder. It must be new, or made by an earlier call.
         frames: Length at 15 Hz. A longer sequence begins with the same frames as a shorter one.
         seed: Picks the people's looks and all noise.
         runner: How the work is run.
     """
     if frames < 1 or seed < 0:
         raise InputError(f"frames must be at least 1 and seed at least 0, not {frames} and {seed}")
-    output = OutputFolder.claim(
-        root, "synthetic-jrdb", _FOLDERS, plan=f"{frames}-frames-seed-{seed}"
-    )
-    rig, runner = published_rig("jackrabbot"), runner or Runner()
-    cameras = [[name] for name in rig.cameras]
+    output, runner = Output.at(root, "synthetic"), runner or Runner()
+    if any(output.path.glob("*")) and not (output.path / JOURNAL).exists():
+        raise InputError(f"{root} holds other data, which is left as it is; choose a new folder")
+    cameras = [[name] for name in published_rig("jackrabbot").cameras]
     list(runner.map(_trace_scenery, cameras, title="Scenery", total=len(cameras), unit="camera"))
-    task, chunks = functools.partial(_write_frame, output, seed), ([n] for n in range(frames))
-    recorded = list(runner.map(task, chunks, title="Rendering", total=frames))
+    steps = [
+        Step(f"frames/{frame}", functools.partial(_write_frame, seed, frame), options=seed)
+        for frame in range(frames)
+    ]
+    rendered = output.run(steps, runner, title="Rendering", total=frames)
+    recorded = [_Frame(*outcome.facts) for outcome in rendered]
+    output.do(Step("labels", functools.partial(_write_labels, recorded), options=(seed, frames)))
+    output.prune("frames", keep={step.key for step in steps})
+    return output.path
+
+
+def _write_labels(recorded: list[_Frame], files: Files) -> Outcome:
+    rig = published_rig("jackrabbot")
     for path, document in _documents(rig, recorded).items():
-        _write(output, f"{path}.json", msgspec.json.encode(document))
+        files.write(f"{path}.json", msgspec.json.encode(document))
     for name, figures in ("cameras", records.cameras_yaml), ("defaults", records.defaults_yaml):
         text = yaml.safe_dump(figures(rig), sort_keys=False)
-        _write(output, f"calibration/{name}.yaml", text.encode())
-    return output.path
+        files.write(f"calibration/{name}.yaml", text.encode())
+    return Outcome()
 
 
 @functools.cache
@@ -86,9 +95,9 @@ def _trace_scenery(cameras: Sequence[str]) -> None:
         _viewpoint(camera)
 
 
-def _write_frame(output: OutputFolder, seed: int, chunk: Sequence[int]) -> _Frame:
+def _write_frame(seed: int, frame: int, files: Files) -> Outcome:
     """Write one frame's images and scans, and describe it."""
-    (frame,), rig = chunk, published_rig("jackrabbot")
+    rig = published_rig("jackrabbot")
     poses = [person.pose(frame / _FRAME_RATE) for person in plaza.crowd(seed)]
     figures = [pose.solids for pose in poses]
     scene, rng = group(*figures, plaza.scenery()), np.random.default_rng([frame, seed, 1])
@@ -96,23 +105,24 @@ def _write_frame(output: OutputFolder, seed: int, chunk: Sequence[int]) -> _Fram
     images = {name: _viewpoint(name).photograph(figures) for name in rig.cameras}
     images["image_stitched"] = Stitcher(rig, threads=1)(images)
     for name, image in images.items():
-        _write(output, _image_path(name, frame), encode_image(image, "jpg"))
+        files.write(_image_path(name, frame), encode_image(image, "jpg"))
 
     points = []
     for name, ego_from_lidar in rig.lidars.items():
         cloud = scan(scene, ego_from_lidar, _RING_ELEVATIONS, _STEPS_PER_TURN, rng)
-        _write(output, _scan_path(name, frame), encode_pcd(cloud))
+        files.write(_scan_path(name, frame), encode_pcd(cloud))
         points.append(ego_from_lidar.apply(cloud.xyz))
 
     labels_2d = {view: records.labels_2d(rig, view, scene, poses, frame) for view in rig.views}
     labels_3d = records.labels_3d(poses, np.concatenate(points), frame)
-    return _Frame(
+    described = _Frame(
         labels_2d,
         labels_3d,
         records.detections_2d(labels_2d[PANORAMA], rig.camera(PANORAMA).width, rng),
         records.detections_3d(labels_3d, rng),
         [records.keypoints(rig, scene, pose, frame) for pose in poses],
     )
+    return Outcome(facts=described)
 
 
 def _documents(rig: Rig, frames: Sequence[_Frame]) -> dict[str, Json]:
@@ -154,8 +164,3 @@ def _image_path(camera: str, frame: int) -> str:
 
 def _scan_path(lidar: str, frame: int) -> str:
     return f"pointclouds/{lidar}/{SEQUENCE}/{frame:06}.pcd"
-
-
-def _write(output: OutputFolder, path: str, data: bytes) -> None:
-    *folders, name = path.split("/")
-    write_atomic(output.folder(*folders) / name, data)

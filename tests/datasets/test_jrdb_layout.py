@@ -85,9 +85,7 @@ def test_both_names_of_the_label_folders_are_found(download, folder):
 def test_labels_of_2019_are_not_laid_over_images_of_2022(download):
     download.image(1725)
     download.labels3d({1727: []})
-    with pytest.raises(
-        InputError, match="2019 release, but the images and scans have those of 2022"
-    ):
+    with pytest.raises(InputError, match=r"2019 release, but .*stitched.* has those of 2022"):
         download.open()[TRAIN].boxes3d()
 
 
@@ -95,7 +93,7 @@ def test_wrong_names_get_a_hint(download, tmp_path):
     download.image(0)
     with pytest.raises(NotAvailableError, match=TRAIN):
         download.open()["bytes-cafe"]
-    with pytest.raises(NotAvailableError, match="it has them for panorama"):
+    with pytest.raises(NotAvailableError, match="choose from panorama"):
         download.open()[0][0].image("stitched")
     with pytest.raises(InputError, match="holds no dataset"):
         devkit.open_dataset(download.root / "images")
@@ -110,3 +108,36 @@ def test_a_frame_travels_to_a_worker_without_its_labels(download):
     assert len(pickle.dumps(frame)) < 2000
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         assert pool.submit(frame.boxes3d).result().track_id == 7
+
+
+def test_images_and_scans_of_two_releases_are_refused(download):
+    download.image(1725)
+    download.scan(1727, "upper")
+    with pytest.raises(InputError, match="would not line up"):
+        download.open()[0][0]
+    assert "Problem: " in devkit.describe(download.open())
+
+
+def test_labels_of_two_releases_are_refused(download):
+    download.labels2d({1725: []})
+    download.labels3d({1727: []})
+    sequence = download.open()[0]
+    sequence.boxes2d()
+    with pytest.raises(InputError, match="would not line up"):
+        sequence.boxes3d()
+
+
+@pytest.mark.parametrize("name", ["images", "labels/labels_2d", "calibration"])
+def test_a_broken_link_is_not_taken_for_a_missing_part(download, name):
+    download.labels3d({0: []})
+    (download.root / name).symlink_to("unmounted")
+    with pytest.raises(InputError, match="is a link to unmounted, which does not exist"):
+        download.open()
+
+
+def test_a_misspelt_sensor_is_an_error_not_a_no(download):
+    download.image(0)
+    frame = download.open()[0][0]
+    assert not frame.has("image", "image_0")
+    with pytest.raises(devkit.NotAvailableError, match="no sensor 'image0'; choose from panorama"):
+        frame.has("image", "image0")

@@ -175,13 +175,11 @@ def test_the_seed_alone_decides_the_files(root, tmp_path):
     assert all(other[path] != first[path] == longer[path] for path in recordings)
 
 
-def test_other_data_is_never_replaced(root, tmp_path):
+def test_other_data_is_never_replaced(tmp_path):
     (tmp_path / "labels").mkdir()
     (tmp_path / "labels/real.json").write_text("{}")
-    with pytest.raises(InputError, match="something other"):
+    with pytest.raises(InputError, match="holds other data"):
         write_jrdb(tmp_path)
-    with pytest.raises(InputError, match="a different"):
-        write_jrdb(root, frames=FRAMES, seed=1)
 
 
 @pytest.mark.parametrize("arguments", [{"frames": 0}, {"seed": -1}])

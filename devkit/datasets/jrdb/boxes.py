@@ -101,6 +101,7 @@ def read_labels_2d(file: Document, wrap_width: int | None, *, social: bool) -> A
     def build(records: Records) -> Boxes2D:
         xywh = records.matrix("box", 4)
         occlusion = map_distinct(_occlusion_level, records.values("attributes.occlusion"), np.int8)
+        refuse_rows(occlusion < -1, f"the occlusion is none of {', '.join(OCCLUSION_LEVELS)}")
         attributes = {
             "occlusion": occlusion,
             "truncated": map_distinct(_is_true, records.values("attributes.truncated"), bool),
@@ -215,9 +216,10 @@ def _social_columns(records: Records) -> dict[str, Array]:
 
 
 def _occlusion_level(value: str | int | None) -> int:
+    """−1 if none is given, and −2 for a word that is not a level."""
     word = str(value).strip().lower().replace(" ", "_")
     levels = (level for level, name in enumerate(OCCLUSION_LEVELS) if word in (name, str(level)))
-    return next(levels, -1)
+    return next(levels, -1 if word in ("none", "", "unknown", "-1") else -2)
 
 
 def _is_true(value: object) -> bool:

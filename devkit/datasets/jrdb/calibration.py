@@ -5,11 +5,13 @@ belong to other cameras, and the two must not be mixed.
 """
 
 from dataclasses import replace
+from os.path import lexists
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from devkit.datasets.jrdb.layout import CAMERAS, LIDARS
+from devkit.datasets.jrdb.layout import CAMERAS, LIDARS, entries
 from devkit.errors import InputError
 from devkit.geometry import rotation
 from devkit.geometry.arrays import Floats
@@ -33,7 +35,7 @@ class _Sensor(Record, frozen=True):
 
 
 class _CamerasFile(Record, frozen=True):
-    cameras: dict[str, _Sensor]
+    cameras: dict[str, object]
 
 
 class _Mount(Record, frozen=True):
@@ -57,8 +59,9 @@ class Calibration:
     """
 
     def __init__(self, folders: list[Path]) -> None:
+        folders = [folder for folder in folders if entries(folder)]
         self._cameras, self._defaults = (
-            next((folder / name for folder in folders if (folder / name).exists()), None)
+            next((folder / name for folder in folders if lexists(folder / name)), None)
             for name in ("cameras.yaml", "defaults.yaml")
         )
         self._rig: Rig | None = None
@@ -85,8 +88,9 @@ def _read_cameras(path: Path, ring_from_ego: Transform) -> dict[str, PinholeCame
     sensors, cameras = read_yaml(path, _CamerasFile).cameras, {}
     for index, name in enumerate(CAMERAS):  # So image_2 is sensor_1.
         with blame(key := f"{path}: cameras.sensor_{index}", "correct that entry"):
-            if not (sensor := sensors.get(f"sensor_{index}")):
+            if not (entry := sensors.get(f"sensor_{index}")):
                 raise InputError(f"missing, but {name} needs it")
+            sensor = msgspec.convert(entry, _Sensor, strict=False)
             fx, skew, cx, _, fy, cy, *_ = _numbers(sensor.K, 9, "K")
             camera_from_ring = Transform(
                 _numbers(sensor.R, 9, "R").reshape(3, 3),

@@ -1,5 +1,6 @@
 """Finding JRDB below a folder."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from devkit.datasets.jrdb.catalogue import CATALOGUE
 from devkit.datasets.jrdb.sequence import JRDBSequence
 from devkit.datasets.parts import Part
 from devkit.errors import InputError
-from devkit.io.output import is_claimed
+from devkit.io.journal import JOURNAL
 
 _ARCHIVE_PREFIX = "cvgl/group/jrdb/data"
 
@@ -53,13 +54,17 @@ def _find_roots(folder: Path) -> dict[Path, dict[str, dict[Part, Path]]]:
     if parts := layout.find_parts(folder):
         return {folder: parts}
     below = [*layout.entries(folder), *layout.entries(folder / _ARCHIVE_PREFIX)]
-    found = {root: parts for root in below if (parts := layout.find_parts(root))}
-    # The panoramas that a stitch or an export left beside the dataset are not a second copy of it.
+    readable = (root for root in below if root.is_dir() and os.access(root, os.R_OK | os.X_OK))
+    found = {root: layout.find_parts(root) for root in readable}
     return {
-        root: parts
-        for root, parts in found.items()
-        if not is_claimed(root, "images") or is_claimed(root, "labels")
+        root: parts for root, parts in found.items() if parts and not _is_our_output(root, parts)
     }
+
+
+def _is_our_output(root: Path, parts: dict[str, dict[Part, Path]]) -> bool:
+    """The images that a stitch or an export left beside the dataset are not a second copy of it."""
+    kinds = {part.kind for sequence in parts.values() for part in sequence}
+    return kinds == {"image"} and (root / JOURNAL).exists()
 
 
 def _release(root: Path, parts: Iterable[Part]) -> str:

@@ -12,6 +12,7 @@ from devkit.geometry.rig import PANORAMA
 from devkit.io.documents import is_litter
 
 CAMERAS = "image_0", "image_2", "image_4", "image_6", "image_8"
+PANORAMA_WIDTH, PANORAMA_HEIGHT = 3760, 480
 LIDARS = "upper_velodyne", "lower_velodyne"
 IMAGE_FOLDERS = {PANORAMA: "image_stitched", **{camera: camera for camera in CAMERAS}}
 TIMESTAMP_FILES = {
@@ -67,8 +68,18 @@ def find_parts(root: Path) -> dict[str, dict[Part, Path]]:
 
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, if it exists, without the litter of file managers and archivers."""
-    paths = sorted(folder.iterdir()) if os.path.isdir(folder) else []  # noqa: PTH112 (never raises)
-    return [path for path in paths if not is_litter(path.name)]
+    try:
+        return [path for path in sorted(folder.iterdir()) if not is_litter(path.name)]
+    except (FileNotFoundError, NotADirectoryError):
+        if link := next(
+            (p for p in (folder, folder.parent) if p.is_symlink() and not p.exists()), None
+        ):
+            raise InputError(
+                f"{link} is a link to {link.readlink()}, which does not exist; mend or remove it"
+            ) from None
+        return []
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
 
 
 def _sensor_parts(root: Path) -> Iterator[tuple[str, Part, Path]]:
@@ -77,10 +88,12 @@ def _sensor_parts(root: Path) -> Iterator[tuple[str, Part, Path]]:
         **{Part("points", lidar): f"pointclouds/{lidar}" for lidar in LIDARS},
     }
     for part, folder in folders.items():
-        yield from ((path.name, part, path) for path in entries(root / folder) if path.is_dir())
+        yield from (
+            (path.name, part, path) for path in entries(root / folder) if not path.is_file()
+        )
     for path in entries(root / "timestamps"):
         for sensor, file in TIMESTAMP_FILES.items():
-            if (path / file).is_file():
+            if os.path.lexists(path / file):
                 yield path.name, Part("timestamps", sensor), path / file
 
 
@@ -90,6 +103,6 @@ def _annotation_parts(root: Path) -> Iterator[tuple[str, Part, Path]]:
             if path.suffix.lower() != ".json":
                 continue
             if "2d" not in folder or "stitched" in folder:
-                yield path.stem, Part.named(kind, None), path
+                yield path.stem, Part(kind, PANORAMA if "2d" in folder else None), path
             elif match := _CAMERA_FILE.fullmatch(path.stem):
                 yield match[1], Part(kind, f"image_{match[2]}"), path

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from typing_extensions import override
 
@@ -11,7 +12,7 @@ from devkit.datasets.jrdb.calibration import Calibration
 from devkit.datasets.jrdb.catalogue import release_of
 from devkit.datasets.jrdb.poses import read_poses
 from devkit.datasets.jrdb.records import listed_frames
-from devkit.datasets.parts import Annotated, Part
+from devkit.datasets.parts import SENSOR_KINDS, Annotated, Part
 from devkit.datasets.sequence import Sequence, remembered
 from devkit.errors import InputError
 from devkit.geometry.arrays import Ints
@@ -22,8 +23,6 @@ from devkit.geometry.transform import Transform
 from devkit.io.documents import Document
 from devkit.io.tree import Folder
 
-PANORAMA_WIDTH = 3760
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class JRDBSequence(Sequence):
@@ -32,6 +31,7 @@ class JRDBSequence(Sequence):
     calibration: Calibration
 
     nominal_rate = 15.0
+    main_camera = PANORAMA
 
     @property
     @override
@@ -61,7 +61,7 @@ class JRDBSequence(Sequence):
     @remembered
     def annotated(self, part: Part) -> Annotated[Annotations]:
         annotated = _read_annotations(part, self.source(part))
-        self._refuse_other_release(part, annotated.frames)
+        self._check_numbering(part, annotated.frames)
         return annotated
 
     @override
@@ -69,7 +69,7 @@ class JRDBSequence(Sequence):
     def timestamps(self, sensor: str) -> Mapping[int, int]:
         part = Part("timestamps", sensor)
         times = motion.read_timestamps(self.source(part), sensor)
-        self._refuse_other_release(part, times)
+        self._check_numbering(part, times)
         return times
 
     @override
@@ -77,26 +77,35 @@ class JRDBSequence(Sequence):
     def odometry(self) -> Mapping[int, Transform]:
         part = Part("odometry")
         poses = motion.read_odometry(self.source(part))
-        self._refuse_other_release(part, poses)
+        self._check_numbering(part, poses)
         return poses
 
     @override
     def _listed_frames(self, part: Part) -> Ints:
         return listed_frames(Document.read(self.source(part)))
 
-    def _refuse_other_release(self, part: Part, frames: Iterable[int]) -> None:
-        if not (theirs := release_of(self.name, frames)):
+    @override
+    def _check_numbering(self, part: Part, frames: Iterable[int]) -> None:
+        if not (release := release_of(self.name, frames)):
             return
-        if (ours := release_of(self.name, self.recorded_frames())) not in (None, theirs):
+        if part.kind not in SENSOR_KINDS:
+            self.recorded_frames()
+        known, other = cast(tuple[str, Part], self._memory.setdefault("release", (release, part)))
+        if known != release:
             raise InputError(
-                f"{self.source(part)} has the frames of the {theirs} release, but the images and "
-                f"scans have those of {ours}. Frame k of 2022 is frame k + 2 of 2019, so they "
-                f"would not line up; use the {ours} file"
+                f"{self.source(part)} has the frames of the {release} release, but "
+                f"{self.source(other)} has those of {known}. Frame k of 2022 is frame k + 2 of "
+                "2019, so they would not line up; use the files of one release"
             )
+
+    @property
+    @override
+    def release(self) -> str | None:
+        return release_of(self.name, self.frame_numbers())
 
 
 def _read_annotations(part: Part, path: Path) -> Annotated[Annotations]:
-    wrap_width = PANORAMA_WIDTH if part.sensor == PANORAMA else None
+    wrap_width = layout.PANORAMA_WIDTH if part.sensor == PANORAMA else None
     match part.kind:
         case "boxes2d" | "social2d":
             return boxes.read_labels_2d(

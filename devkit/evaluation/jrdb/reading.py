@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from devkit.datasets.jrdb import boxes as jrdb_json
-from devkit.datasets.jrdb.sequence import PANORAMA_WIDTH
+from devkit.datasets.jrdb.layout import PANORAMA_WIDTH
 from devkit.datasets.parts import Annotated
 from devkit.errors import InputError
 from devkit.evaluation.jrdb.benchmarks import AnyBoxes, Benchmark
