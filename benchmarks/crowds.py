@@ -11,33 +11,8 @@ from devkit.io.text import format_groups
 TEST = {name: entry.frames for name, entry in CATALOGUE.items() if entry.split == "test"}
 # People in view in each sequence: 1.0 million labels in all, with one crowd of 200.
 CROWDS = [
-    18,
-    25,
-    22,
-    200,
-    10,
-    12,
-    14,
-    20,
-    45,
-    40,
-    12,
-    22,
-    30,
-    18,
-    20,
-    30,
-    50,
-    55,
-    28,
-    10,
-    20,
-    25,
-    20,
-    30,
-    35,
-    45,
-    35,
+    *(18, 25, 22, 200, 10, 12, 14, 20, 45, 40, 12, 22, 30, 18),
+    *(20, 30, 50, 55, 28, 10, 20, 25, 20, 30, 35, 45, 35),
 ]
 
 

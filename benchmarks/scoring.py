@@ -75,9 +75,9 @@ def beside_motrics() -> None:
         return motrics.Frames(ids, np.split(boxes.xyxy, cuts))
 
     truth, results = as_tables(0.1)
-    inputs = [
-        (by_frame(truth[name], n), by_frame(results[name], n)) for name, n in crowds.TEST.items()
-    ]
+    # motrics would spend most of its time on the thousands of tracks in the crowd of 200.
+    del truth[max(truth, key=lambda name: len(truth[name]))]
+    inputs = [[by_frame(side[n], crowds.TEST[n]) for side in (truth, results)] for n in truth]
     flat = replace(CORRECTED, flat_panorama=True)
 
     def ours(workers: int | None = None) -> devkit.Evaluation:
@@ -93,7 +93,7 @@ def beside_motrics() -> None:
         for a, b in zip(ours().scores().sequences.values(), theirs(), strict=True)
     ]
     both, one, peer = side_by_side(ours, lambda: ours(1), theirs, rounds=3)
-    faster("Tracking in memory, beside motrics", both, peer)
+    faster("Tracking in memory, beside motrics, without the crowd", both, peer)
     faster("  on one thread", one, peer)
     show("  largest difference in HOTA", f"{max(gaps):.0e}")
 
