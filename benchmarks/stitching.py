@@ -50,6 +50,8 @@ def run(scratch: Path) -> None:
     cv2.setNumThreads(-1)
     (tables,) = side_by_side(lambda: (build_tables.cache_clear(), devkit.Stitcher(frame.rig)))
     show("Building the tables", duration(tables))
+    seamless = devkit.Stitcher(frame.rig, seamless=True)
+    show("Seamless", f"{1 / side_by_side(lambda: seamless(images))[0]:.0f} frames a second")
 
     for count in (1, 1000, 4000):
         root = repeat_frame(frame, scratch / f"in{count}", count)

@@ -34,6 +34,9 @@ def stitch(
         float | None, Option(metavar="METRES", help="Distance at which the cameras agree.")
     ] = None,
     size: Annotated[str | None, Option(metavar="WxH", help="Panorama size, as 1880x240.")] = None,
+    seamless: Annotated[
+        bool, Option("--seamless", help="Even the exposure, and remove ghosts and the seam's step.")
+    ] = False,
     split: Splits = None,
     sequence: Sequences = None,
     workers: Workers = None,
@@ -49,6 +52,7 @@ def stitch(
         image_format=image_format,
         radius=radius,
         size=None if size is None else _parse_size(size),
+        seamless=seamless,
         runner=runner(workers),
     )
     print(report)

@@ -51,9 +51,12 @@ class Frame:
         """The calibration."""
         return self.sequence.rig
 
-    def camera(self, name: str | None = None) -> Camera:
-        """The camera that made `image(name)`."""
-        return self.sequence.camera(name or self.sequence.main_camera, self.number)
+    def camera(self, name: str | None = None, model: str = "exact") -> Camera:
+        """The camera that made `image(name)`, or a simpler `model` of it: see `Rig.camera`."""
+        name = name or self.sequence.main_camera
+        if model != "exact":
+            return self.rig.camera(name, model)
+        return self.sequence.camera(name, self.number)
 
     def path(self, kind: Kind, sensor: str | None = None) -> Path:
         """The file that holds a part of this frame, and for labels, of the others too."""

@@ -9,7 +9,6 @@ from devkit.geometry import rotation
 from devkit.geometry.arrays import Floats, Ints, Mask, map_distinct, wrap_angle
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.camera import PinholeCamera
-from devkit.geometry.enclosure import outline
 from devkit.geometry.points import PointCloud
 from devkit.geometry.transform import EGO, Transform
 from devkit.io.text import format_groups
@@ -75,30 +74,26 @@ class KittiView:
             occlusion: (N,) KITTI's levels, 0 to 3.
             frames: Sorted frame numbers, which include those of the boxes.
         """
-        ahead = np.flatnonzero(self.camera.depth(boxes.center) > 0)
-        whole = outline(self.camera, boxes[ahead])
-        last_pixel = [self.camera.width - 1, self.camera.height - 1]
-        clipped = whole.clip(0, last_pixel * 2)
-        visible = (clipped[:, 2:] - clipped[:, :2] >= 1).all(axis=1)
-        shown, whole, clipped = boxes[ahead[visible]], whole[visible], clipped[visible]
+        flat = self.camera.enclose(boxes)
+        clipped = flat.xyxy.clip(0, [self.camera.width - 1, self.camera.height - 1] * 2)
+        rows = flat.attributes["source_row"]
+        kept = (clipped[:, 2:] - clipped[:, :2] >= 1).all(axis=1)
+        kept &= self.camera.depth(boxes.center[rows]) > 0
+        rows, clipped, shown = rows[kept], clipped[kept], boxes[rows[kept]]
 
         length, width, height = shown.size.T
         x, y, z = self.camera.camera_from_ego.apply(shown.center).T
         rotation_y = self.camera.bearing - shown.yaw - np.pi / 2
         columns = [
             map_distinct(str.capitalize, shown.require("category"), object),
-            1 - _area(clipped) / _area(whole),
-            occlusion[ahead[visible]],
+            flat.attributes["truncation"][kept],
+            occlusion[rows],
             _printable(rotation_y - np.arctan2(x, z)),
             *clipped.T,
             *(height, width, length, x, y + height / 2, z, _printable(rotation_y)),
         ]
-        in_view = np.isin(np.arange(len(boxes)), ahead[visible])
+        in_view = np.isin(np.arange(len(boxes)), rows)
         return format_groups(_ROW, columns, shown.require("frame"), frames), in_view
-
-
-def _area(xyxy: Floats) -> Floats:
-    return np.asarray(np.prod(xyxy[:, 2:] - xyxy[:, :2], axis=1))
 
 
 def _printable(angle: Floats) -> Floats:

@@ -55,6 +55,12 @@ def runs(mask: Mask) -> list[slice]:
     return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
 
+def ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Runs of consecutive numbers, end to end: which run each is from, and the number."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) + (starts - counts.cumsum() + counts)[run]
+
+
 def factorize(values: Collection[_Value]) -> tuple[list[_Value], Ints]:
     """The distinct values in order of appearance, and the place of each value among them."""
     places: defaultdict[_Value, int] = defaultdict(itertools.count().__next__)

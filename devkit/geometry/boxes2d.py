@@ -55,15 +55,23 @@ class Boxes2D(Annotations):
         left, top, right, bottom = self.xyxy.T
         return np.asarray((right - left) * (bottom - top))
 
+    def wrapped(self) -> Self:
+        """The same boxes, each with its left edge inside the panorama."""
+        if self.wrap_width is None:
+            return self
+        turns = np.floor(self.xyxy[:, :1] / self.wrap_width)
+        xyxy = self.xyxy - turns * self.wrap_width * np.array([1, 0, 1, 0])
+        xyxy[xyxy[:, 0] == self.wrap_width, ::2] -= self.wrap_width  # A tiny negative rounds up.
+        return self._rebuilt(xyxy=xyxy)
+
     def pieces(self, width: int, height: int) -> tuple[Ints, Floats]:
         """Cut the boxes to a flat image: two pieces on the seam, none outside, otherwise one.
 
         Returns:
             (M,) the row that each piece came from, in order, and (M, 4) its corners.
         """
-        rows, xyxy = np.arange(len(self)), self.xyxy.copy()
+        rows, xyxy = np.arange(len(self)), self.wrapped().xyxy.copy()
         if self.wrap_width is not None:
-            xyxy[:, ::2] -= np.floor(xyxy[:, :1] / self.wrap_width) * self.wrap_width
             xyxy[:, 2] = np.minimum(xyxy[:, 2], xyxy[:, 0] + self.wrap_width)
             rows = np.repeat(rows, 1 + (xyxy[:, 2] > self.wrap_width))
             xyxy = xyxy[rows]

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from devkit.geometry import rotation
-from devkit.geometry.arrays import Floats
+from devkit.geometry.arrays import Floats, wrap_angle
 from devkit.geometry.table import Annotations, Column, refuse_rows
 from devkit.geometry.transform import EGO, Transform, require_reference
 
@@ -62,6 +62,17 @@ class Boxes3D(Annotations):
         """(N,) cubic metres."""
         length, width, height = self.size.T
         return np.asarray(length * width * height)
+
+    @property
+    def distance(self) -> Floats:
+        """(N,) metres from the origin, along the ground."""
+        x, y, _ = self.center.T
+        return np.asarray(np.sqrt(x * x + y * y))
+
+    @property
+    def observation_angle(self) -> Floats:
+        """(N,) KITTI's alpha, seen from the origin: −π/2 from behind, and π/2 from the front."""
+        return wrap_angle(np.arctan2(self.center[:, 1], self.center[:, 0]) - self.yaw - np.pi / 2)
 
     @property
     def rotation(self) -> Floats:

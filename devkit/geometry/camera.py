@@ -2,16 +2,22 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from devkit.errors import InputError
 from devkit.geometry import rotation
-from devkit.geometry.arrays import Floats, Image, Mask, coordinates
+from devkit.geometry.arrays import Floats, Image, Ints, Mask, coordinates
+from devkit.geometry.boxes2d import Boxes2D
+from devkit.geometry.boxes3d import EDGES, Boxes3D
 from devkit.geometry.distortion import Distortion
 from devkit.geometry.points import PointCloud
 from devkit.geometry.transform import OPTICAL_FROM_BODY, Transform, require_reference
+
+if TYPE_CHECKING:
+    from devkit.geometry.projection import Optics
 
 MAX_PIXELS = 100_000_000
 
@@ -55,14 +61,16 @@ class Camera(ABC):
             (..., 2) u and v, NaN where the camera has no pixel at all (behind it, say), and
             (...,) True where 0 ≤ u < width and 0 ≤ v < height.
         """
-        with np.errstate(all="ignore"):
-            u, v = self._to_pixels(*self._in_camera(points))
-        valid = (u >= 0) & (u < self.width) & (v >= 0) & (v < self.height)
-        return np.stack([u, v], axis=-1), np.asarray(valid)
+        from devkit.geometry.projection import project
+
+        local = self._in_camera(points)
+        uv, valid = np.empty((*local.shape[:-1], 2), local.dtype), np.empty(local.shape[:-1], bool)
+        project(self.optics, local.reshape(-1, 3), uv.reshape(-1, 2), valid.reshape(-1))
+        return uv, valid
 
     def depth(self, points: ArrayLike | PointCloud) -> Floats:
         """(...,) metres: along a pinhole's axis, or away from a cylinder's."""
-        return self._depth(*self._in_camera(points))
+        return self._depth(self._in_camera(points))
 
     def unproject(self, uv: ArrayLike, depth: ArrayLike = 1.0) -> tuple[Floats, Mask]:
         """The points seen at (..., 2) pixels and a `depth`; the inverse of `project`.
@@ -74,10 +82,33 @@ class Camera(ABC):
         u, v = np.moveaxis(coordinates(uv, 2, "uv").astype(np.float64), -1, 0)
         metres = np.asarray(depth, np.float64)
         with np.errstate(all="ignore"):
-            rays = np.stack(self._to_rays(u, v), axis=-1)
-            local = rays * np.where(metres > 0, metres, np.nan)[..., np.newaxis]
+            local = self._lift(u, v, np.where(metres > 0, metres, np.nan))
             points = self.camera_from_ego.inverse().apply(local)
         return points, np.asarray(np.isfinite(points).all(axis=-1))
+
+    def enclose(self, boxes: Boxes3D) -> Boxes2D:
+        """The tight rectangle round the part of each solid that `project` puts in the image.
+
+        Solids that are out of view are left out. On a panorama the left edge is in the image and
+        the right may be past it. The attribute `source_row` is each box's row in `boxes`, and
+        `truncation` the share of its volume that is out of view, to a few per cent.
+        """
+        from devkit.geometry.enclosure import enclose
+
+        return enclose(self, boxes)
+
+    def wireframe(self, boxes: Boxes3D, edges: Ints = EDGES) -> Floats:
+        """(N, 12, 65, 2) pixels along each edge of each box, NaN where there are none.
+
+        Edges stop at a pinhole's near plane, and run on past a panorama's seam.
+        """
+        from devkit.geometry.enclosure import wireframe
+
+        return wireframe(self, boxes, edges)
+
+    def pixel_grid(self) -> Floats:
+        """(height, width, 2) the u and v of every pixel."""
+        return np.dstack(np.meshgrid(np.arange(self.width), np.arange(self.height))).astype(float)
 
     def check_image(self, image: ArrayLike, name: str) -> Image:
         """The image, if it is one that this calibration describes."""
@@ -90,31 +121,32 @@ class Camera(ABC):
         return pixels
 
     def _in_camera(self, points: ArrayLike | PointCloud) -> Floats:
-        """(3, ...) optical coordinates."""
+        """(..., 3) optical coordinates."""
         if isinstance(points, PointCloud):
             require_reference(points.reference, self.camera_from_ego.source, "the points")
             points = points.xyz
-        return np.moveaxis(self.camera_from_ego.apply(points), -1, 0)
+        return self.camera_from_ego.apply(points)
+
+    def _settle(self, positive: tuple[str, ...], others: tuple[str, ...]) -> None:
+        """Check figures, and store them as plain floats."""
+        for name in positive + others:
+            value = float(getattr(self, name))
+            if not (0 if name in positive else -np.inf) < value < np.inf:
+                kind = "positive" if name in positive else "finite"
+                raise InputError(f"a camera's {name} must be {kind}, not {value}")
+            object.__setattr__(self, name, value)
+
+    @property
+    @abstractmethod
+    def optics(self) -> "Optics":
+        """The figures, as compiled code takes them."""
 
     @abstractmethod
-    def _to_pixels(self, x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]: ...
+    def _lift(self, u: Floats, v: Floats, depth: Floats) -> Floats:
+        """(..., 3) optical coordinates."""
 
     @abstractmethod
-    def _to_rays(self, u: Floats, v: Floats) -> tuple[Floats, Floats, Floats]:
-        """Optical coordinates at depth 1."""
-
-    @abstractmethod
-    def _depth(self, x: Floats, y: Floats, z: Floats) -> Floats: ...
-
-
-def _settle_figures(camera: Camera, positive: tuple[str, ...], others: tuple[str, ...]) -> None:
-    """Check figures and store them as plain floats, which never widen single-precision points."""
-    for name in positive + others:
-        value = float(getattr(camera, name))
-        if not (0 if name in positive else -np.inf) < value < np.inf:
-            kind = "positive" if name in positive else "finite"
-            raise InputError(f"a camera's {name} must be {kind}, not {value}")
-        object.__setattr__(camera, name, value)
+    def _depth(self, local: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +162,7 @@ class PinholeCamera(Camera):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _settle_figures(self, ("fx", "fy"), ("cx", "cy", "skew"))
+        self._settle(("fx", "fy"), ("cx", "cy", "skew"))
         terms = np.ravel(self.distortion).astype(float)
         if len(terms) > 5 or not np.isfinite(terms).all():
             raise InputError(f"distortion must be k1, k2, p1, p2, k3, not {terms.tolist()}")
@@ -148,61 +180,18 @@ class PinholeCamera(Camera):
         pose = replace(ego_from_camera, rotation=level, provenance="")
         return replace(self, camera_from_ego=pose.inverse(), skew=0.0, distortion=Distortion())
 
-    def _to_pixels(self, x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]:
-        ahead = np.where(z > 0, z, np.nan)
-        x, y = self.distortion.apply(x / ahead, y / ahead)
-        return self.fx * x + self.skew * y + self.cx, self.fy * y + self.cy
+    @property
+    def optics(self) -> "Optics":
+        """The figures, as compiled code takes them."""
+        from devkit.geometry.projection import Optics
 
-    def _to_rays(self, u: Floats, v: Floats) -> tuple[Floats, Floats, Floats]:
+        figures = float(self.width), float(self.height), self.fx, self.fy, self.cx, self.cy
+        return Optics(*figures, self.skew, tuple(self.distortion), self.distortion.reach)
+
+    def _lift(self, u: Floats, v: Floats, depth: Floats) -> Floats:
         y = (v - self.cy) / self.fy
         x, y = self.distortion.remove((u - self.cx - self.skew * y) / self.fx, y)
-        return x, y, np.ones_like(x)
+        return np.asarray(np.stack([x, y, np.ones_like(x)], axis=-1) * depth[..., np.newaxis])
 
-    def _depth(self, x: Floats, y: Floats, z: Floats) -> Floats:
-        return z
-
-
-@dataclass(frozen=True, kw_only=True)
-class CylinderCamera(Camera):
-    """A 360° panorama: u = cx + width · atan2(x, z) / 2π, wrapped, and v = cy + fy · y / depth.
-
-    Attributes:
-        cx: The column that looks along the optical z.
-        cy: The row of the horizon.
-        fy: Pixels for each unit of slope.
-        radius: Metres from the axis at which the cameras that make the panorama agree.
-    """
-
-    cx: float
-    cy: float
-    fy: float
-    radius: float
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _settle_figures(self, ("fy", "radius"), ("cx", "cy"))
-
-    @property
-    def wrap_width(self) -> int:
-        """The whole width: a panorama's edges meet."""
-        return self.width
-
-    def resized(self, width: int, height: int) -> "CylinderCamera":
-        """The camera of the same picture, scaled to another size."""
-        across, down = width / self.width, height / self.height
-        cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
-        return replace(self, width=width, height=height, cx=cx, cy=cy, fy=self.fy * down)
-
-    def _to_pixels(self, x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]:
-        depth = self._depth(x, y, z)
-        u = (self.cx + self.width / (2 * np.pi) * np.arctan2(x, z)) % self.width
-        u = np.where(u == self.width, 0, u)  # The remainder of a tiny negative rounds up.
-        v = self.cy + self.fy * y / depth
-        return np.where(depth > 0, u, np.nan), np.where(depth > 0, v, np.nan)
-
-    def _to_rays(self, u: Floats, v: Floats) -> tuple[Floats, Floats, Floats]:
-        angle = (u - self.cx) * (2 * np.pi / self.width)
-        return np.sin(angle), (v - self.cy) / self.fy, np.cos(angle)
-
-    def _depth(self, x: Floats, y: Floats, z: Floats) -> Floats:
-        return np.hypot(x, z)
+    def _depth(self, local: Floats) -> Floats:
+        return local[..., 2]

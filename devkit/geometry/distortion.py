@@ -1,7 +1,7 @@
 """The five-term lens model, on normalised coordinates (x/z, y/z)."""
 
 import functools
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,12 +11,14 @@ _WIDEST_ANGLE = np.radians(89.9)
 _NEWTON_STEPS = 30
 _TOLERANCE = 1e-11
 
+_Coordinate = TypeVar("_Coordinate", float, Floats)
+
 
 class Distortion(NamedTuple):
     """Radial and tangential distortion, in OpenCV's order.
 
     The polynomial turns back on itself far from the axis, where it would bring points from
-    outside the view into the image. Both directions give NaN there.
+    outside the view into the image. Points beyond that `reach` have no pixel.
     """
 
     k1: float = 0.0
@@ -25,25 +27,30 @@ class Distortion(NamedTuple):
     p2: float = 0.0
     k3: float = 0.0
 
-    def apply(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """Where the lens puts the ideal points (x, y)."""
-        if not any(self):
-            return x, y
-        r2 = x * x + y * y
-        return self._polynomial(x, y, np.where(r2 < _one_to_one_radius(self) ** 2, r2, np.nan))
+    @property
+    def reach(self) -> float:
+        """Radius of the disc of ideal points in which nothing folds."""
+        return _one_to_one_radius(self)
+
+    def curvature(self, reach: float) -> float:
+        """A bound on the second derivative along any line within a disc of ideal points."""
+        r = np.linspace(0, reach, 256)
+        radial = r * (6 * self.k1 + r**2 * (20 * self.k2 + r**2 * 42 * self.k3))
+        sideways = r * (2 * self.k1 + r**2 * (4 * self.k2 + r**2 * 6 * self.k3))
+        return float(np.max(np.abs(radial) + 2 * np.abs(sideways)) + 6 * np.hypot(self.p1, self.p2))
 
     def remove(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """The ideal points that the lens puts at (x, y)."""
         if not any(self):
             return x, y
         # Invert the radial terms by table, then all five by Newton's method.
-        limit = _one_to_one_radius(self)
+        limit = self.reach
         radii = np.tan(np.linspace(1e-9, min(np.arctan(limit), _WIDEST_ANGLE), 4096))
         gains = self._gain(radii**2)
         scale = 1 / np.interp(np.hypot(x, y), radii * gains, gains)
         guess_x, guess_y = x * scale, y * scale
         for _ in range(_NEWTON_STEPS):
-            found_x, found_y = self._polynomial(guess_x, guess_y, guess_x**2 + guess_y**2)
+            found_x, found_y = polynomial(self, guess_x, guess_y)
             miss_x, miss_y = found_x - x, found_y - y
             miss = np.hypot(miss_x, miss_y)
             if not np.any(miss > _TOLERANCE):
@@ -60,10 +67,6 @@ class Distortion(NamedTuple):
     def _gain(self, r2: Floats) -> Floats:
         return 1 + r2 * (self.k1 + r2 * (self.k2 + r2 * self.k3))
 
-    def _polynomial(self, x: Floats, y: Floats, r2: Floats) -> tuple[Floats, Floats]:
-        scale = self._gain(r2) + 2 * self.p2 * x + 2 * self.p1 * y
-        return x * scale + self.p2 * r2, y * scale + self.p1 * r2
-
     def _jacobian(self, x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
         """The three distinct entries of the symmetric derivative."""
         r2 = x * x + y * y
@@ -73,6 +76,15 @@ class Distortion(NamedTuple):
             slope * x * y + 2 * self.p1 * x + 2 * self.p2 * y,
             gain + slope * y * y + 2 * self.p2 * x + 6 * self.p1 * y,
         )
+
+
+def polynomial(
+    lens: tuple[float, ...], x: _Coordinate, y: _Coordinate
+) -> tuple[_Coordinate, _Coordinate]:
+    """Where a lens puts the ideal points (x, y)."""
+    (k1, k2, p1, p2, k3), r2 = lens, x * x + y * y
+    scale = 1 + r2 * (k1 + r2 * (k2 + r2 * k3)) + 2 * p2 * x + 2 * p1 * y
+    return x * scale + p2 * r2, y * scale + p1 * r2
 
 
 @functools.lru_cache

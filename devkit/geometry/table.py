@@ -154,6 +154,12 @@ class Table:
         table._settle(self.__getstate__() | changes, unchecked=changes)
         return table
 
+    def with_attributes(self, **attributes: ArrayLike) -> Self:
+        """A copy with these attributes added or changed."""
+        table, added = object.__new__(type(self)), {k: np.array(v) for k, v in attributes.items()}
+        table._settle(self.__getstate__() | {"attributes": {**self.attributes, **added}}, ())
+        return table
+
     @classmethod
     def concatenate(cls, tables: Iterable[Self]) -> Self:
         """The rows of one or more tables in turn, with the columns that every row has."""
@@ -212,3 +218,8 @@ class Annotations(Table):
         "score": Column(np.float64),
         "ignore": Column(np.bool_),
     }
+
+    def identity(self, rows: Ints | slice = slice(None)) -> dict[str, Any]:
+        """These five columns of some rows, for making a table of another shape."""
+        columns = self._columns()
+        return {name: columns[name][rows] for name in Annotations._schema if name in columns}

@@ -1,19 +1,53 @@
 """Relating the rows of tables by frame and track."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from devkit.errors import InputError
 from devkit.geometry.arrays import Ints
+from devkit.geometry.boxes2d import Boxes2D
+from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import Annotations
+
+
+class Joined(NamedTuple):
+    """`boxes2d[i]` and `boxes3d[i]` are one person at one moment. The rest have no partner."""
+
+    boxes2d: Boxes2D
+    boxes3d: Boxes3D
+    only2d: Boxes2D
+    only3d: Boxes3D
+
+
+def join_boxes(boxes2d: Boxes2D, boxes3d: Boxes3D) -> Joined:
+    """Pair the 2D and 3D boxes of a frame or a sequence by `frame` and `track_id`."""
+    partner = same_object(boxes2d, boxes3d)
+    paired = partner >= 0
+    unpaired = np.delete(np.arange(len(boxes3d)), partner[paired])
+    return Joined(boxes2d[paired], boxes3d[partner[paired]], boxes2d[~paired], boxes3d[unpaired])
+
+
+def object_numbers(*tables: Annotations) -> Ints:
+    """For the rows of the tables in turn, a number that those of one frame and id share.
+
+    It rises by frame. A row with no id has a number of its own.
+    """
+    ids = np.concatenate([table.require("track_id") for table in tables])
+    frames = [table.frame for table in tables if table.frame is not None]
+    if 0 < len(frames) < len(tables):
+        raise InputError("only some of the tables have a frame column; add it with .replace()")
+    distinct, ranks = np.unique(
+        np.where(ids < 0, -1 - np.arange(len(ids)), ids), return_inverse=True
+    )
+    return np.concatenate(frames) * len(distinct) + ranks if frames else ranks
 
 
 def same_object(table: Annotations, other: Annotations) -> Ints:
     """(N,) for each row of `table`, the row of `other` with its frame and track id, or −1."""
-    if not len(other):
+    if not (len(table) and len(other)):
         return np.full(len(table), -1)
-    tracks = np.concatenate([table.require("track_id"), other.require("track_id")])
-    frames = np.concatenate([table.require("frame"), other.require("frame")])
-    distinct, ranks = np.unique(tracks, return_inverse=True)
-    ours, theirs = np.split(frames * len(distinct) + ranks, [len(table)])
+    ours, theirs = np.split(object_numbers(table, other), [len(table)])
     order = np.argsort(theirs, kind="stable")
     rows = order[np.searchsorted(theirs[order], ours).clip(max=len(order) - 1)]
-    return np.where((theirs[rows] == ours) & (tracks[: len(table)] >= 0), rows, -1)
+    return np.where(theirs[rows] == ours, rows, -1)

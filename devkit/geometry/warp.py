@@ -17,7 +17,6 @@ def rectify(image: Image, camera: PinholeCamera) -> Image:
 
 @functools.lru_cache(maxsize=16)
 def _source_pixels(camera: PinholeCamera) -> tuple[Floats, Floats]:
-    grid = np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)))
-    uv, _ = camera.project(camera.rectified().unproject(grid)[0])
+    uv, _ = camera.project(camera.rectified().unproject(camera.pixel_grid())[0])
     u, v = np.moveaxis(np.nan_to_num(uv, nan=-2), -1, 0).astype(np.float32, order="C")
     return u, v

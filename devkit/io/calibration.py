@@ -9,7 +9,8 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from devkit.geometry.camera import CylinderCamera, PinholeCamera
+from devkit.geometry.camera import PinholeCamera
+from devkit.geometry.cylinder import CylinderCamera
 from devkit.geometry.distortion import Distortion
 from devkit.geometry.rig import PANORAMA, Rig
 from devkit.geometry.transform import EGO, Transform

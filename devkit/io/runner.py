@@ -1,7 +1,6 @@
 """The one way to run a long job: a map over independent chunks."""
 
 import contextlib
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,17 +8,13 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from devkit._cores import available_cores
 from devkit.errors import InputError
 
 _MOST_WAITING = 12  # For each worker: how far the others may run ahead of one slow chunk.
 
 _Chunk = TypeVar("_Chunk")
 _Result = TypeVar("_Result")
-
-
-def available_cores() -> int:
-    """The cores that this process may use, which a scheduler may have limited."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

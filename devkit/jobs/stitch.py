@@ -11,6 +11,7 @@ from devkit.datasets.frame import Frame
 from devkit.datasets.parts import Part
 from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError
+from devkit.geometry.rig import PANORAMA
 from devkit.io.documents import blame
 from devkit.io.images import ImageFormat, encode_image
 from devkit.io.journal import Files, Outcome, Output, Step
@@ -29,11 +30,12 @@ def stitch(
     image_format: ImageFormat = "jpg",
     radius: float | None = None,
     size: tuple[int, int] | None = None,
+    seamless: bool = False,
     runner: Runner | None = None,
 ) -> Report:
     """Write `out/images/image_stitched/<sequence>/<frame>.<image_format>` for every frame.
 
-    `radius` and `size` are as for `Stitcher`.
+    `radius`, `size` and `seamless` are as for `Stitcher`.
     """
     if image_format not in get_args(ImageFormat):
         raise InputError(f"image_format must be 'jpg' or 'png', not {image_format!r}")
@@ -43,8 +45,8 @@ def stitch(
         raise report.nothing_to_do("stitching needs the images of every camera")
 
     def steps(sequence: Sequence) -> Iterator[Step]:
-        stitcher = Stitcher(sequence.rig, radius=radius, size=size, threads=1)
-        if sequence.rig.panorama not in (None, stitcher.camera):
+        stitcher = Stitcher(sequence.rig, radius=radius, size=size, seamless=seamless, threads=1)
+        if sequence.rig.views.get(PANORAMA) not in (None, stitcher.camera):
             report.notes = ["The dataset's panorama labels fit only its own radius and size."]
         for block, numbers in blocks(frames[sequence.name], 16):
             batch = [Frame(sequence, number) for number in numbers.tolist()]

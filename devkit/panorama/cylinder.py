@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from devkit.errors import InputError
-from devkit.geometry.arrays import Floats, Mask
-from devkit.geometry.camera import CylinderCamera, PinholeCamera
+from devkit.geometry.camera import PinholeCamera
+from devkit.geometry.cylinder import CylinderCamera, look_up, usable_slope
 from devkit.geometry.rig import PANORAMA, Rig
 from devkit.geometry.transform import EGO, OPTICAL_FROM_BODY, Transform
 
@@ -21,24 +21,8 @@ def choose_cylinder(
     cylinder = rig.panorama
     if cylinder is None or radius not in (None, cylinder.radius):
         cylinder = _fit(rig, DEFAULT_RADIUS if radius is None else radius)
+    cylinder = replace(cylinder, sources=tuple(rig.cameras.values()))
     return cylinder if size is None else cylinder.resized(*size)
-
-
-def usable_slope(cameras: Collection[PinholeCamera]) -> float:
-    """How far to the side each camera is used, as x/z.
-
-    That is 45°, as in the official panoramas, or more where few cameras must close the ring.
-    """
-    bearings = np.sort([camera.bearing for camera in cameras])
-    widest_gap = np.diff(bearings, append=bearings[0] + 2 * np.pi).max()
-    return float(np.tan(np.clip(0.6 * widest_gap, np.radians(45), np.radians(89))))
-
-
-def look_up(camera: PinholeCamera, points: Floats, slope: float) -> tuple[Floats, Mask]:
-    """Like `camera.project`, but valid only out to a slope to either side."""
-    uv, valid = camera.project(points)
-    x, _, z = np.moveaxis(camera.camera_from_ego.apply(points), -1, 0)
-    return uv, valid & (np.abs(x) <= slope * z)
 
 
 def _fit(rig: Rig, radius: float) -> CylinderCamera:

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from devkit._cores import available_cores, in_threads
 from devkit.errors import InputError
 from devkit.geometry.arrays import Image
 from devkit.geometry.rig import Rig
-from devkit.io.runner import available_cores
 from devkit.panorama.cylinder import choose_cylinder
 from devkit.panorama.kernel import paint, pixel_pairs
 from devkit.panorama.tables import build_tables
@@ -28,6 +28,8 @@ class Stitcher:
         radius: Metres at which overlapping cameras agree. The default is that of the rig's own
             panorama, or else 10. Another radius moves things by some pixels.
         size: Width and height of the panorama.
+        seamless: Even the exposure, and blend the overlaps without ghosts or a step at the seam.
+            Nothing outside the overlaps moves, so the dataset's labels still fit.
         threads: Threads for each call; by default one for each core, up to four.
 
     Attributes:
@@ -40,28 +42,37 @@ class Stitcher:
         *,
         radius: float | None = None,
         size: tuple[int, int] | None = None,
+        seamless: bool = False,
         threads: int | None = None,
     ) -> None:
         if not rig.cameras:
             raise InputError("the rig has no cameras to stitch")
         self.camera = choose_cylinder(rig, radius, size)
-        self._cameras = dict(rig.cameras)
+        self._cameras, self._seamless = dict(rig.cameras), seamless
         self._threads = max(1, threads or min(available_cores(), _MOST_THREADS))
-        build_tables(tuple(self._cameras.values()), self.camera)  # Cached for each process.
+        build_tables(self.camera)  # Cached for each process.
 
     def __repr__(self) -> str:
-        return f"Stitcher({self._cameras}, {self.camera})"
+        return f"Stitcher({self.camera}, seamless={self._seamless})"
 
     def __call__(self, images: Mapping[str, Image]) -> Image:
         """The (height, width, 3) uint8 panorama of images by camera name, in their colour order."""
         if missing := sorted(self._cameras.keys() - images.keys()):
             needed = ", ".join(self._cameras)
             raise InputError(f"no image for {missing[0]}; give one for each of {needed}")
-        pairs = tuple(
-            pixel_pairs(camera.check_image(images[name], name))
-            for name, camera in self._cameras.items()
-        )
-        bands = iter(build_tables(tuple(self._cameras.values()), self.camera))
+        checked = [camera.check_image(images[name], name) for name, camera in self._cameras.items()]
+        if not self._seamless:
+            return self._paint(checked)
+        from devkit.panorama.seamless import even_exposure, find_overlaps
+
+        overlaps = find_overlaps(self.camera)
+        panorama = self._paint(evened := even_exposure(overlaps, checked))
+        in_threads(lambda overlap: overlap.mend(evened, panorama), overlaps, self._threads)
+        return panorama
+
+    def _paint(self, images: list[Image]) -> Image:
+        pairs = tuple(map(pixel_pairs, images))
+        bands = iter(build_tables(self.camera))
         panorama = np.empty((self.camera.height, self.camera.width, 3), np.uint8)
 
         def take_bands() -> None:

@@ -2,16 +2,15 @@
 
 import functools
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from devkit._cores import in_threads
 from devkit.geometry.arrays import Array, Floats, Mask, runs
-from devkit.geometry.camera import CylinderCamera, PinholeCamera
-from devkit.io.runner import available_cores
-from devkit.panorama.cylinder import look_up, usable_slope
+from devkit.geometry.camera import PinholeCamera
+from devkit.geometry.cylinder import CylinderCamera, look_up, usable_slope
 
 _BAND_PIXELS = 120_000
 _SAMPLE_TYPES = np.uint32, np.uint8, np.uint8, np.uint8
@@ -39,9 +38,7 @@ class Tables(NamedTuple):
 
 
 @functools.lru_cache(maxsize=2)
-def build_tables(
-    cameras: tuple[PinholeCamera, ...], cylinder: CylinderCamera
-) -> list[tuple[slice, Tables]]:
+def build_tables(cylinder: CylinderCamera) -> list[tuple[slice, Tables]]:
     """The tables of each band of rows. Small bands keep the working arrays in the CPU's cache."""
     # A point of the cylinder is one on its horizon plus a step along its axis.
     columns, rows = np.arange(cylinder.width), np.arange(cylinder.height)
@@ -49,10 +46,8 @@ def build_tables(
     steps = _surface(cylinder, 0, rows) - horizon[0]
     band = max(1, _BAND_PIXELS // cylinder.width)
     bands = [slice(top, top + band) for top in range(0, cylinder.height, band)]
-    with ThreadPoolExecutor(available_cores()) as pool:
-        return list(
-            pool.map(lambda rows: (rows, _band_tables(cameras, horizon, steps[rows])), bands)
-        )
+    tables = in_threads(lambda rows: _band_tables(cylinder.sources, horizon, steps[rows]), bands)
+    return list(zip(bands, tables, strict=True))
 
 
 def _surface(cylinder: CylinderCamera, u: ArrayLike, v: ArrayLike) -> Floats:

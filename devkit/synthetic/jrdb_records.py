@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from devkit.geometry import rotation
 from devkit.geometry.arrays import Floats, wrap_angle
 from devkit.geometry.boxes3d import Boxes3D
+from devkit.geometry.containment import count_points
+from devkit.geometry.points import PointCloud
 from devkit.geometry.rig import PANORAMA, Rig
 from devkit.synthetic import truth
 from devkit.synthetic.people import Pose
@@ -51,8 +53,8 @@ def labels_3d(poses: Sequence[Pose], points: Floats, frame: int) -> list[Json]:
     boxes = Boxes3D(center, size, np.array([pose.heading for pose in poses]))
     rot_z = wrap_angle(np.pi - boxes.yaw)
     figures = np.column_stack([center, size, rot_z]).tolist()
-    angles = wrap_angle(np.arctan2(center[:, 1], center[:, 0]) - rot_z).tolist()
-    counts = truth.count_inside(boxes, points).tolist()
+    angles = boxes.observation_angle.tolist()
+    counts = count_points(PointCloud(points), boxes).tolist()
     return [
         {
             "label_id": f"pedestrian:{pose.person.track_id}",
@@ -76,7 +78,7 @@ def labels_2d(rig: Rig, view: str, scene: Solids, poses: Sequence[Pose], frame: 
     size, origin = (camera.width, camera.height), camera.camera_from_ego.inverse().translation
     limits = np.tile((np.inf if camera.wrap_width else camera.width, camera.height), 2)
     for pose in poses:
-        uv = truth.pixels(rig, view, truth.surface(pose.solids))
+        uv = camera.project(truth.surface(pose.solids))[0]
         if not ((uv >= 0) & (uv < size)).all(axis=1).any():
             continue
         whole = truth.outline(camera, uv)
@@ -108,7 +110,7 @@ def labels_2d(rig: Rig, view: str, scene: Solids, poses: Sequence[Pose], frame: 
 def keypoints(rig: Rig, scene: Solids, pose: Pose, frame: int) -> Json:
     """One person's joints on the panorama, as an annotation without its `id`."""
     joints = np.array([pose.joints[name] for name in _POSE_CATEGORY["keypoints"]])
-    uv = truth.pixels(rig, PANORAMA, joints).round(1).tolist()
+    uv = rig.camera(PANORAMA).project(joints)[0].round(1).tolist()
     origin = rig.camera(PANORAMA).camera_from_ego.inverse().translation
     levels = (1 + truth.in_sight(scene, joints, origin)).tolist()
     return {

@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from devkit.geometry import rotation
-from devkit.geometry.arrays import Floats, Ints, Mask
-from devkit.geometry.boxes3d import Boxes3D
-from devkit.geometry.camera import Camera, CylinderCamera
-from devkit.geometry.rig import Rig
+from devkit.geometry.arrays import Floats, Mask
+from devkit.geometry.camera import Camera
 from devkit.synthetic.raycast import cast
 from devkit.synthetic.solids import Solids, capsules_of
 
@@ -20,23 +18,6 @@ def surface(figure: Solids) -> Floats:
     body = capsules_of(figure)
     spokes = body["radius"][:, np.newaxis] * _COMPASS[:, np.newaxis]
     return np.concatenate([body["start"] + spokes, body["end"] + spokes]).reshape(-1, 3)
-
-
-def pixels(rig: Rig, view: str, points: Floats) -> Floats:
-    """(N, 2) where (N, 3) points show in a view's image; NaN if the lens cannot place them.
-
-    A panorama shows a point where the ray of the camera that faces it meets the cylinder, which
-    is some pixels from where the panorama's own model projects it.
-    """
-    camera = rig.camera(view)
-    if isinstance(camera, CylinderCamera):
-        poses = [source.camera_from_ego.inverse() for source in rig.cameras.values()]
-        facing = np.argmax(points @ np.array([pose.rotation[:, 2] for pose in poses]).T, axis=1)
-        origins = np.array([pose.translation for pose in poses])[facing]
-        near, far = camera.depth(origins), camera.depth(points)
-        share = (camera.radius - near) / (far - near)  # Its rays are all but radial.
-        points = origins + share[:, np.newaxis] * (points - origins)
-    return camera.project(points)[0]
 
 
 def outline(camera: Camera, uv: Floats) -> Floats:
@@ -69,9 +50,3 @@ def in_sight(scene: Solids, joints: Floats, origin: ArrayLike) -> Mask:
     """(N,) True for each of (N, 3) joints that nothing hides."""
     rays = joints - np.asarray(origin)
     return np.asarray(cast(scene, origin, rays).distance > np.linalg.norm(rays, axis=1) - _FLESH)
-
-
-def count_inside(boxes: Boxes3D, points: Floats) -> Ints:
-    """(N,) how many of (M, 3) points each box holds."""
-    local = boxes.rotation.swapaxes(1, 2) @ (points.T - boxes.center[..., np.newaxis])
-    return np.asarray((np.abs(local) <= boxes.size[..., np.newaxis] / 2).all(axis=1).sum(axis=1))

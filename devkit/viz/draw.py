@@ -9,7 +9,6 @@ from devkit.geometry.boxes3d import EDGES, Boxes3D
 from devkit.geometry.camera import Camera
 from devkit.geometry.points import PointCloud
 from devkit.geometry.table import Annotations
-from devkit.geometry.transform import require_reference
 
 Colour = tuple[int, int, int]
 
@@ -26,7 +25,6 @@ PALETTE: list[Colour] = [
 
 _NEAREST, _FARTHEST = 1.0, 30.0
 _SUBPIXEL_BITS = 4
-_EDGE_STEPS = np.linspace(0, 1, 33)[:, np.newaxis]
 _FRONT_DIAGONALS = [(0, 5), (1, 4)]
 
 
@@ -57,12 +55,8 @@ def draw_boxes2d(image: Image, boxes: Boxes2D, *, thickness: int = 2) -> Image:
 
 def draw_boxes3d(image: Image, camera: Camera, boxes: Boxes3D, *, thickness: int = 2) -> Image:
     """Wireframes, in one colour for each track, with a cross on the face that looks ahead."""
-    require_reference(boxes.reference, camera.camera_from_ego.source, "the boxes")
     canvas = camera.check_image(image, "the image").copy()
-    ends = boxes.corners[:, [*EDGES, *_FRONT_DIAGONALS], np.newaxis]
-    uv, _ = camera.project(ends[:, :, 0] + _EDGE_STEPS * (ends[:, :, 1] - ends[:, :, 0]))
-    if camera.wrap_width:
-        uv[..., 0] = np.unwrap(uv[..., 0], period=camera.wrap_width)
+    uv = camera.wireframe(boxes, np.vstack([EDGES, _FRONT_DIAGONALS]))
     for edges, colour in zip(uv, _colours(boxes), strict=True):
         for part, width in ((edges[: len(EDGES)], thickness), (edges[len(EDGES) :], 1)):
             lines = [edge[run] for edge in part for run in runs(np.abs(edge).max(axis=1) < 1e5)]

@@ -35,7 +35,7 @@ def test_an_edited_calibration_is_used_and_named(download):
 
     def column():
         frame = download.open()[0][0]
-        return frame.camera("panorama").project(frame.points())[0][0, 0]
+        return frame.camera("panorama", "cylinder").project(frame.points())[0][0, 0]
 
     before, path = column(), download.write("calibration/defaults.yaml", DEFAULTS)
     assert before - column() == pytest.approx(11.97, abs=0.01)

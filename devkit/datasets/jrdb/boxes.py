@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from devkit.datasets.jrdb.attributes import OCCLUSION_LEVELS, is_scored
 from devkit.datasets.jrdb.records import Records, read_table
 from devkit.datasets.parts import Annotated
 from devkit.geometry.arrays import Array, factorize, map_distinct, wrap_angle
@@ -17,11 +18,6 @@ from devkit.geometry.table import refuse_rows
 from devkit.io.documents import Document, Record
 
 PEDESTRIAN = "pedestrian"
-OCCLUSION_LEVELS = "fully_visible", "mostly_visible", "severely_occluded", "fully_occluded"
-FULLY_OCCLUDED = 3
-
-# What the benchmark leaves unscored: square pixels, LiDAR points and metres.
-MIN_AREA, MIN_POINTS, MAX_RANGE = 500, 10, 25
 
 _LABEL_ID = re.compile(r"([a-z][\w-]{0,63})(?: ?: ?(-?\d{1,18}))?", re.ASCII)
 
@@ -109,13 +105,9 @@ def read_labels_2d(file: Document, wrap_width: int | None, *, social: bool) -> A
             **_flags(records),
             **(_social_columns(records) if social else {}),
         }
-        hard = (occlusion == FULLY_OCCLUDED) | (xywh[:, 2] * xywh[:, 3] < MIN_AREA)
-        return Boxes2D.from_xywh(
-            xywh,
-            **_identity(records),
-            ignore=hard | attributes["no_eval"],
-            attributes=attributes,
-            wrap_width=wrap_width,
+        boxes = Boxes2D.from_xywh(xywh, **_identity(records), attributes=attributes)
+        return boxes.replace(
+            ignore=~is_scored(boxes) | attributes["no_eval"], wrap_width=wrap_width
         )
 
     return read_table(file, _SocialLabel if social else _Label2D, build)
@@ -132,9 +124,8 @@ def read_labels_3d(file: Document) -> Annotated[Boxes3D]:
             "observation_angle": records.column("observation_angle", float),
             **_flags(records),
         }
-        hard = (points < MIN_POINTS) | (np.hypot(*solids["center"].T[:2]) > MAX_RANGE)
-        ignore = hard | attributes["no_eval"]
-        return Boxes3D(**solids, **_identity(records), ignore=ignore, attributes=attributes)
+        boxes = Boxes3D(**solids, **_identity(records), attributes=attributes)
+        return boxes.replace(ignore=~is_scored(boxes) | attributes["no_eval"])
 
     return read_table(file, _Label3D, build)
 

@@ -11,18 +11,30 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from devkit.datasets.jrdb.layout import CAMERAS, LIDARS, entries
+from devkit.datasets.jrdb.layout import CAMERAS, LIDARS, PANORAMA_HEIGHT, PANORAMA_WIDTH, entries
 from devkit.errors import InputError
 from devkit.geometry import rotation
 from devkit.geometry.arrays import Floats
 from devkit.geometry.camera import PinholeCamera
+from devkit.geometry.cylinder import CylinderCamera
 from devkit.geometry.distortion import Distortion
 from devkit.geometry.rig import PANORAMA, Rig
-from devkit.geometry.transform import EGO, Transform
+from devkit.geometry.transform import EGO, OPTICAL_FROM_BODY, Transform
 from devkit.io.calibration import Triple, published_rig
 from devkit.io.documents import Record, blame, read_yaml
 
 _Numbers = str | list[float | list[float]]
+
+# The official toolkit's formula: a cylinder round the ego's z, with the lenses' median cy and fy.
+_TOOLKIT_PANORAMA = CylinderCamera(
+    width=PANORAMA_WIDTH,
+    height=PANORAMA_HEIGHT,
+    camera_from_ego=Transform(OPTICAL_FROM_BODY, np.zeros(3), target=PANORAMA, source=EGO),
+    cx=1880,
+    cy=209.383,
+    fy=482.924,
+    radius=1.7,
+)
 
 
 class _Sensor(Record, frozen=True):
@@ -80,6 +92,7 @@ class Calibration:
                 _read_lidars(self._defaults) if self._defaults else published.lidars,
                 published.panorama,
                 published.floor,
+                {"toolkit": _TOOLKIT_PANORAMA},
             )
         return self._rig
 

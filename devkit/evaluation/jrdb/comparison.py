@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from devkit._compiled import compiled
-from devkit.datasets.jrdb.boxes import OCCLUSION_LEVELS, PEDESTRIAN
+from devkit.datasets.jrdb.attributes import OCCLUSION_LEVELS
+from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.protocols import Protocol
 from devkit.geometry.arrays import Array, Floats, Ints, Mask, ratio
@@ -72,8 +73,7 @@ class Objects:
         """Metres along the ground; NaN where unknown."""
         if not isinstance(self.boxes, Boxes3D):
             return self.attribute("distance", np.nan)
-        x, y, _ = self.boxes.center.T
-        return np.asarray(np.sqrt(x * x + y * y))
+        return self.boxes.distance
 
     @cached_property
     def groups(self) -> dict[str, Ints]:

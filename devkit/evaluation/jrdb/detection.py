@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from devkit.datasets.jrdb.boxes import FULLY_OCCLUDED, MAX_RANGE, MIN_AREA, MIN_POINTS
+from devkit.datasets.jrdb.attributes import MAX_RANGE, MIN_AREA, is_scored
 from devkit.evaluation.jrdb.comparison import Comparison, results_have_group
 from devkit.evaluation.jrdb.protocols import Protocol
 from devkit.evaluation.scores import Curves, Figures
@@ -147,18 +147,15 @@ class Detection:
     def _status(self, comparison: Comparison) -> _Status:
         labels, results = comparison.labels, comparison.results
         if self.in_3d:
-            points = labels.attribute("num_points", MIN_POINTS)
-            present = (points >= 0) & ~labels.placeholder
-            easy = (points >= MIN_POINTS) & (labels.distance <= MAX_RANGE)
+            present = (labels.attribute("num_points", 0) >= 0) & ~labels.placeholder
             within_limits = results.distance <= MAX_RANGE
             if not self.protocol.counts_placeholders:
                 within_limits &= ~results.placeholder
         else:
             left_of_image = labels.boxes.require("xyxy")[:, 0] < 0
             present = ~(left_of_image & (labels.placeholder | self.protocol.flat_panorama))
-            easy = (labels.extent >= MIN_AREA) & (labels.attribute("occlusion", 0) < FULLY_OCCLUDED)
             within_limits = results.extent >= MIN_AREA
-        counted = present & easy & labels.pedestrian & ~labels.flagged
+        counted = present & is_scored(labels.boxes) & labels.pedestrian & ~labels.flagged
         return _Status(
             present,
             counted,

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from devkit.datasets.jrdb import boxes as jrdb_json
+from devkit.datasets.jrdb.attributes import MIN_POINTS
 from devkit.datasets.jrdb.layout import PANORAMA_WIDTH
 from devkit.datasets.parts import Annotated
 from devkit.errors import InputError
@@ -145,7 +146,7 @@ def as_labels(boxes: AnyBoxes) -> AnyBoxes:
     attributes = dict(boxes.attributes)
     if "num_points" in attributes:  # Here −1 is "unknown"; in the text files it is "no 3D box".
         points = attributes["num_points"]
-        attributes["num_points"] = np.where(points < 0, jrdb_json.MIN_POINTS, points)
+        attributes["num_points"] = np.where(points < 0, MIN_POINTS, points)
     # JRDB's own `ignore` includes no_eval, which no benchmark reads.
     return boxes.replace(
         attributes=attributes, ignore=None if "no_eval" in attributes else boxes.ignore

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from devkit.datasets.jrdb.boxes import FULLY_OCCLUDED, MAX_RANGE
+from devkit.datasets.jrdb.attributes import FULLY_OCCLUDED, MAX_RANGE
 from devkit.evaluation.jrdb.comparison import Comparison, Objects, results_have_group
 from devkit.evaluation.jrdb.protocols import Protocol
 from devkit.evaluation.scores import Curves, Figures

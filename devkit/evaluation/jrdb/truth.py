@@ -223,6 +223,8 @@ def _sequence_list(
         elif line.strip(",;"):
             place = f"{folder.path / name}, line {number}"
             raise InputError(f"{place}: expected a row like '0007 empty 000000 000425'")
+    if not lengths:
+        raise InputError(f"{folder.path / name} lists no sequence; fill it in, or remove it")
     return (chosen[0] if asked else None), lengths
 
 

@@ -1,0 +1,86 @@
+"""2D boxes on their way onto a panorama, and round it."""
+
+import functools
+import operator
+from collections.abc import Mapping
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from devkit._cores import in_threads
+from devkit.errors import InputError
+from devkit.geometry.arrays import Floats, Image
+from devkit.geometry.boxes2d import Boxes2D
+from devkit.geometry.camera import Camera
+from devkit.geometry.cylinder import CylinderCamera
+from devkit.geometry.grouping import unite
+from devkit.geometry.poses import Poses2D
+from devkit.geometry.tracks import object_numbers
+
+_Labels = TypeVar("_Labels", Boxes2D, Poses2D)
+
+_BATCH = 4096
+_STEPS = np.linspace(0, 1, 17, dtype=np.float32)
+
+
+def merge_cameras(panorama: Camera, boxes: Mapping[str, Boxes2D]) -> Boxes2D:
+    """One panorama box for each person, from boxes by camera name, of a frame or a sequence.
+
+    Boxes with the same frame and `track_id` become one, as in `unite`, across overlaps and the
+    seam. A box with no id stays on its own, and one that misses the panorama is left out.
+    """
+    moved = [onto_panorama(panorama, name, table) for name, table in boxes.items()]
+    joined = Boxes2D.concatenate(moved or [Boxes2D(np.empty((0, 4)), wrap_width=panorama.width)])
+    return unite(joined, object_numbers(joined)) if len(joined) else joined
+
+
+def onto_panorama(panorama: Camera, source: str, boxes: Boxes2D) -> Boxes2D:
+    """The rectangle round each of a camera's boxes, whose sides curve on the panorama."""
+    if not isinstance(panorama, CylinderCamera) or boxes.wrap_width:
+        raise InputError(f"expected a panorama's camera, and boxes in the flat image of {source}")
+    table = _pixel_map(panorama, source)
+
+    def bounds(start: int) -> Floats:
+        left, top, right, bottom = (
+            boxes.xyxy[start : start + _BATCH].astype(np.float32).T[..., None]
+        )
+        across, down = left + _STEPS * (right - left), top + _STEPS * (bottom - top)
+        u = np.hstack([across, across, left + 0 * down, right + 0 * down])
+        v = np.hstack([top + 0 * across, bottom + 0 * across, down, down])
+        u, v = (cv2.remap(one, u, v, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) for one in table)
+        return np.column_stack([u.min(axis=1), v.min(axis=1), u.max(axis=1), v.max(axis=1)])
+
+    xyxy = np.vstack([np.empty((0, 4)), *in_threads(bounds, range(0, len(boxes), _BATCH))])
+    xyxy[:, 1::2] = xyxy[:, 1::2].clip(0, panorama.height)
+    moved = boxes.replace(xyxy=xyxy, wrap_width=panorama.width).wrapped()
+    return moved[moved.area > 0]
+
+
+def roll(panorama: Image, labels: _Labels, shift: int) -> tuple[Image, _Labels]:
+    """Turn a panorama and its boxes or poses `shift` pixels to the right, for augmentation."""
+    width, shift = panorama.shape[1], operator.index(shift)
+    if labels.wrap_width not in (None, width):
+        raise InputError(f"the image is {width} wide, but the labels wrap at {labels.wrap_width}")
+    image = np.roll(panorama, shift, axis=1)
+    if isinstance(labels, Boxes2D):
+        xyxy = labels.xyxy + np.array([shift, 0, shift, 0])
+        return image, labels.replace(xyxy=xyxy, wrap_width=width).wrapped()
+    x = (labels.xy[..., 0] + shift) % width
+    return image, labels.replace(xy=np.stack([x, labels.xy[..., 1]], axis=-1), wrap_width=width)
+
+
+@functools.lru_cache(maxsize=16)
+def _pixel_map(panorama: CylinderCamera, source: str) -> tuple[Floats, Floats]:
+    """The panorama's u, unbroken by the seam, and v at each pixel corner of a source."""
+    camera = panorama.source(source)
+    grid = np.dstack(np.meshgrid(np.arange(camera.width + 1), np.arange(camera.height + 1)))
+    uv, _ = panorama.from_camera(source, grid)
+    # A corner of the image that is beyond the lens model borrows from the nearest pixel within it.
+    unknown = np.isnan(uv[..., 0])
+    _, nearest = cv2.distanceTransformWithLabels(
+        unknown.astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    u, v = np.moveaxis(uv[~unknown][nearest.astype(int) - 1], -1, 0)
+    u -= np.round((u - u[camera.height // 2, camera.width // 2]) / panorama.width) * panorama.width
+    return u.astype(np.float32), v.astype(np.float32)
