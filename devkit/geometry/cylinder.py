@@ -71,7 +71,7 @@ class CylinderCamera(Camera):
         return uv, valid & self.to_camera(camera, uv)[1]
 
     def to_camera(self, source: str | PinholeCamera, uv: ArrayLike) -> tuple[Floats, Mask]:
-        """Where a source has the panorama's (..., 2) pixels, and (...,) True where they are used."""
+        """A source's pixels at (..., 2) of the panorama, and (...,) True where they are used."""
         points, _ = replace(self, sources=()).unproject(uv, self.radius)
         return look_up(
             camera := self.source(source), points, usable_slope(self.sources or [camera])

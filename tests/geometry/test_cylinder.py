@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import devkit
-from devkit.geometry.cylinder import look_up
 
 
 def around(bearing, distance, height):
@@ -44,8 +43,10 @@ def test_outside_the_overlaps_the_panorama_follows_one_camera(rig, rng):
     for name, camera in rig.cameras.items():
         pixels = rng.uniform(0, (752, 480), (5000, 2))
         expected, inside = panorama.from_camera(name, pixels)
-        horizon, _ = rig.panorama.unproject(expected * (1, 0) + (0, panorama.cy), 1.7)
-        alone = inside & (sum(look_up(one, horizon, 1)[1] for one in rig.cameras.values()) == 1)
+        # In a few of the top and bottom rows, an overlap's columns are seen by one camera only.
+        places = np.array([expected, expected * (1, 0) + (0, panorama.cy)])
+        cameras = sum(panorama.to_camera(one, places)[1] for one in rig.cameras)
+        alone = inside & (cameras == 1).all(axis=0)
         points, _ = camera.unproject(pixels[alone], 0.3 * 200 ** rng.random(alone.sum()))
         assert alone.sum() > 2000
         assert_allclose(panorama.project(points)[0], expected[alone], atol=0.5)
