@@ -10,6 +10,7 @@ from .errors import NotAvailableError as NotAvailableError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.scores import Evaluation as Evaluation
 from .evaluation.scores import Scores as Scores
+from .formats.predictions import read_predictions as read_predictions
 from .geometry.boxes2d import Boxes2D as Boxes2D
 from .geometry.boxes3d import Boxes3D as Boxes3D
 from .geometry.camera import Camera as Camera
@@ -34,12 +35,15 @@ from .geometry.visibility import depth_image as depth_image
 from .geometry.visibility import visible_points as visible_points
 from .io.calibration import read_rig as read_rig
 from .io.runner import Runner as Runner
-from .jobs.export_coco import export_coco as export_coco
-from .jobs.export_kitti import export_kitti as export_kitti
+from .jobs.check import Findings as Findings
+from .jobs.check import check as check
+from .jobs.exports.run import export as export
 from .jobs.info import describe as describe
 from .jobs.report import Report as Report
 from .jobs.stitch import stitch as stitch
+from .jobs.submissions.submit import submit as submit
 from .panorama.boxes import merge_cameras as merge_cameras
+from .panorama.boxes import merge_detections as merge_detections
 from .panorama.boxes import roll as roll
 from .panorama.stitcher import Stitcher as Stitcher
 from .panorama.tiles import Tiling as Tiling

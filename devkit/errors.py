@@ -9,5 +9,9 @@ class InputError(DevkitError, ValueError):
     """A file or an argument cannot be used as it is."""
 
 
+class MixedReleasesError(InputError):
+    """Two parts of a download number their frames differently."""
+
+
 class NotAvailableError(DevkitError, LookupError):
     """The download does not hold what was asked for. An empty frame is not this error."""

@@ -22,9 +22,11 @@ app = typer.Typer(
 )
 app.command()(datasets.demo)
 app.command()(datasets.info)
+app.command()(datasets.check)
 app.command()(datasets.stitch)
+app.command()(export.export)
 app.command("eval")(evaluate.evaluate)
-app.add_typer(export.app, name="export")
+app.command()(evaluate.submit)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,13 +1,23 @@
-"""The commands demo, info and stitch."""
+"""The commands demo, info, check and stitch."""
 
 import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Exit, Option
 
 import devkit
-from devkit.cli.options import Out, Root, Sequences, Splits, Workers, runner, selected
+from devkit.cli.options import (
+    Cluster,
+    Out,
+    Root,
+    Sequences,
+    Splits,
+    Workers,
+    pool,
+    runner,
+    selected,
+)
 
 
 def demo(
@@ -26,6 +36,22 @@ def info(root: Root, split: Splits = None, sequence: Sequences = None) -> None:
     print(devkit.describe(selected(root, split, sequence)))
 
 
+def check(
+    root: Root,
+    everything: Annotated[bool, Option("--all", help="List every finding.")] = False,
+    split: Splits = None,
+    sequence: Sequences = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+) -> None:
+    """Read every file, and say what is damaged and what still works. Damage gives status 1."""
+    dataset = selected(root, split, sequence)
+    with pool(workers, cluster) as chosen:
+        findings = devkit.check(dataset, runner=chosen)
+    print(findings.table() if everything else findings)
+    raise Exit(0 if findings.ok else 1)
+
+
 def stitch(
     root: Root,
     out: Out,
@@ -40,21 +66,24 @@ def stitch(
     split: Splits = None,
     sequence: Sequences = None,
     workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
     """Make the panoramas from the cameras.
 
     Writes OUT/images/image_stitched/<sequence>/<frame>.jpg. By default they match the official
     panoramas, so that the official labels fit.
     """
-    report = devkit.stitch(
-        selected(root, split, sequence),
-        out,
-        image_format=image_format,
-        radius=radius,
-        size=None if size is None else _parse_size(size),
-        seamless=seamless,
-        runner=runner(workers),
-    )
+    dataset, pixels = selected(root, split, sequence), None if size is None else _parse_size(size)
+    with pool(workers, cluster, processes=False) as chosen:
+        report = devkit.stitch(
+            dataset,
+            out,
+            image_format=image_format,
+            radius=radius,
+            size=pixels,
+            seamless=seamless,
+            runner=chosen,
+        )
     print(report)
 
 

@@ -1,12 +1,14 @@
-"""The command eval."""
+"""The commands eval and submit."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import devkit
-from devkit.cli.options import Sequences, Splits, Workers, runner
+from devkit.cli.options import Export, Root, Sequences, Splits, Workers, runner, selected
+
+Sizes = Literal["current", "legacy"]
 
 _SIZES = "Order of length and width in the {} text files: since March 2022, or before."
 
@@ -24,6 +26,7 @@ def evaluate(
             help="corrected, official or paper. May be repeated; by default the first two.",
         ),
     ] = None,
+    export: Export = None,
     json: Annotated[
         Path | None, Option(metavar="FILE", help="Also write every figure here.")
     ] = None,
@@ -36,12 +39,8 @@ def evaluate(
     missing: Annotated[
         Literal["error", "empty"], Option(help="What a missing sequence or frame of results is.")
     ] = "error",
-    truth_sizes: Annotated[
-        Literal["current", "legacy"], Option(help=_SIZES.format("truth's"))
-    ] = "current",
-    result_sizes: Annotated[
-        Literal["current", "legacy"], Option(help=_SIZES.format("results'"))
-    ] = "current",
+    truth_sizes: Annotated[Sizes, Option(help=_SIZES.format("truth's"))] = "current",
+    result_sizes: Annotated[Sizes, Option(help=_SIZES.format("results'"))] = "current",
     split: Splits = None,
     sequence: Sequences = None,
     workers: Workers = None,
@@ -61,6 +60,7 @@ def evaluate(
         protocol=protocol or ["corrected", "official"],
         split=split or (),
         sequences=sequence or (),
+        export=export,
         iou=iou,
         missing=missing,
         truth_sizes=truth_sizes,
@@ -70,3 +70,33 @@ def evaluate(
     print(evaluation.table(details=details))
     if json:
         evaluation.save(json)
+
+
+def submit(
+    benchmark: Annotated[str, Argument(help="As for eval.")],
+    root: Root,
+    results: Annotated[Path, Argument(help="One run: a folder or a zip.")],
+    out: Annotated[Path, Argument(help="The zip to write, or a folder for it.")],
+    export: Export = None,
+    release: Annotated[
+        Literal["2019", "2022"] | None,
+        Option(help="JRDB's leaderboard, if the download does not show its release."),
+    ] = None,
+    partial: Annotated[
+        bool, Option("--partial", help="Pack less than the whole test split, as a rehearsal.")
+    ] = False,
+    result_sizes: Annotated[Sizes | None, Option(help=_SIZES.format("results'"))] = None,
+    server_sizes: Annotated[Sizes | None, Option(help=_SIZES.format("packed"))] = None,
+    split: Splits = None,
+    sequence: Sequences = None,
+) -> None:
+    """Check results and pack them for the leaderboard."""
+    options = {
+        "release": release,
+        "partial": partial,
+        "result_sizes": result_sizes,
+        "server_sizes": server_sizes,
+    }
+    given: dict[str, Any] = {name: value for name, value in options.items() if value}
+    dataset = selected(root, split, sequence)
+    print(devkit.submit(benchmark, dataset, results, out, export=export, **given))

@@ -1,63 +1,59 @@
-"""The command export, with one subcommand for each format."""
+"""The command export."""
 
 from typing import Annotated, Literal
 
-from typer import Option, Typer
+from typer import Argument, Option
 
 import devkit
-from devkit.cli.options import Out, Root, Sequences, Splits, Workers, runner, selected
+from devkit.cli.options import Cluster, Out, Root, Sequences, Splits, Workers, pool, selected
 
-app = Typer(help="Convert to a training format.", no_args_is_help=True, rich_markup_mode=None)
-
-LabelsOnly = Annotated[
-    bool, Option("--labels-only", help="Write annotations alone; open no image or scan.")
-]
+_FORMATS = "coco, yolo, mot, kitti, kitti-tracking, openpcdet, jrdb-det or jrdb-track."
 
 
-@app.command()
-def coco(
+def export(
+    export_format: Annotated[str, Argument(metavar="FORMAT", help=_FORMATS)],
     root: Root,
     out: Out,
+    labels_only: Annotated[
+        bool, Option("--labels-only", help="Write annotations alone; open no image or scan.")
+    ] = False,
     camera: Annotated[
         list[str] | None,
         Option(
             metavar="NAME",
-            help="panorama (the default), a camera such as image_0, or all for the five cameras. "
-            "May be repeated.",
+            help="coco, yolo, mot: a camera, or all; by default the panorama. May be repeated.",
         ),
     ] = None,
+    copy_images: Annotated[
+        bool, Option("--copy-images", help="coco, yolo, mot: copy, not link, the images.")
+    ] = False,
+    tiles: Annotated[
+        bool, Option("--tiles", help="coco, yolo: cut the panorama into overlapping squares.")
+    ] = False,
     seam: Annotated[
-        Literal["clip", "split"],
-        Option(help="Keep the larger piece of a box on the seam, or both pieces."),
-    ] = "clip",
-    labels_only: LabelsOnly = False,
-    copy_images: Annotated[bool, Option("--copy-images", help="Copy, not link, images.")] = False,
+        Literal["clip", "split"] | None,
+        Option(help="coco: keep the larger piece of a box on the seam (the default), or both."),
+    ] = None,
+    whole_sweep: Annotated[
+        bool, Option("--whole-sweep", help="kitti, kitti-tracking: one sample for all 360°.")
+    ] = False,
     split: Splits = None,
     sequence: Sequences = None,
     workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
-    """2D boxes and tracks as OUT/annotations/<split>.json."""
-    report = devkit.export_coco(
-        selected(root, split, sequence),
-        out,
-        cameras=camera or "panorama",
-        seam=seam,
-        labels_only=labels_only,
-        copy_images=copy_images,
-        runner=runner(workers),
-    )
-    print(report)
+    """Convert to a training format. A second run resumes.
 
-
-@app.command()
-def kitti(
-    root: Root,
-    out: Out,
-    labels_only: LabelsOnly = False,
-    split: Splits = None,
-    sequence: Sequences = None,
-    workers: Workers = None,
-) -> None:
-    """Strict KITTI, with one sample for each camera."""
-    dataset = selected(root, split, sequence)
-    print(devkit.export_kitti(dataset, out, labels_only=labels_only, runner=runner(workers)))
+    For example: devkit export yolo train_dataset yolo --tiles
+    """
+    options = {
+        "labels_only": labels_only,
+        "cameras": camera,
+        "copy_images": copy_images,
+        "tiles": tiles,
+        "seam": seam,
+        "whole_sweep": whole_sweep,
+    }
+    dataset, given = selected(root, split, sequence), {k: v for k, v in options.items() if v}
+    with pool(workers, cluster) as runner:
+        print(devkit.export(export_format, dataset, out, runner=runner, **given))

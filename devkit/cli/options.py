@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,18 @@ Workers = Annotated[
 ]
 
 
+Export = Annotated[
+    Path | None,
+    Option(
+        metavar="FOLDER", help="The export that the results are predictions for, in its format."
+    ),
+]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on this Dask scheduler, whose workers see the same files."),
+]
+
+
 def selected(root: Path, splits: list[str] | None, sequences: list[str] | None) -> "devkit.Dataset":
     """The dataset, narrowed as the options ask."""
     dataset = devkit.open_dataset(root)
@@ -37,3 +50,16 @@ def selected(root: Path, splits: list[str] | None, sequences: list[str] | None) 
 def runner(workers: int | None) -> "devkit.Runner":
     """How commands run their jobs."""
     return devkit.Runner(workers, progress=True)
+
+
+def pool(
+    workers: int | None, cluster: str | None, *, processes: bool = True
+) -> AbstractContextManager["devkit.Runner"]:
+    """The same for a job that may go to a cluster."""
+    if cluster:
+        return devkit.Runner.cluster(cluster, workers, progress=True)
+    return (
+        devkit.Runner.processes(workers, progress=True)
+        if processes
+        else nullcontext(runner(workers))
+    )

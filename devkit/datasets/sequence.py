@@ -62,14 +62,21 @@ class Sequence(ABC):
     split: str
     tags: frozenset[str] = frozenset()
     parts: Mapping[Part, Path]
-    _memory: dict[object, object] = field(default_factory=dict, init=False)
+    _memory: dict[Any, object] = field(default_factory=dict, init=False)
 
     nominal_rate: ClassVar[float]
     main_camera: ClassVar[str]
     """The camera that is meant where none is named."""
 
+    compensates_motion: ClassVar[bool] = False
+    """Whether `camera` differs from frame to frame."""
+
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_memory": {}}
+        # Folder listings are small, and would cost each worker more than a few frames do.
+        small = {
+            k: found for k, found in self._memory.copy().items() if k[0] in ("files", "release")
+        }
+        return {**vars(self), "_memory": small}
 
     def __repr__(self) -> str:
         return f"Sequence({self.name!r}, split={self.split!r})"
@@ -117,7 +124,7 @@ class Sequence(ABC):
         labels = [part for part in self.parts if part.kind in ("boxes2d", "boxes3d")]
         # Camera labels are five more files that cover the same frames.
         labels = [part for part in labels if part.sensor in (None, self.main_camera)] or labels
-        numbers = _union([self.recorded_frames(), *map(self._listed_frames, labels)])
+        numbers = _union([self.recorded_frames(), *(self.frames_with(*part) for part in labels)])
         return numbers if len(numbers) else _union(self.frames_with(*part) for part in self.parts)
 
     @remembered
@@ -138,6 +145,8 @@ class Sequence(ABC):
         if kind in SENSOR_KINDS:
             self._check_numbering(part, self.files(part))
             return _union([self.files(part)])
+        if kind in ("boxes2d", "boxes3d"):
+            return self._listed_frames(part)
         return _union([self.odometry()]) if kind == "odometry" else self.annotated(part).frames
 
     def part(self, kind: Kind, sensor: str | None = None) -> Part:
@@ -171,6 +180,16 @@ class Sequence(ABC):
             names = self.files(part)
             return [source / names[number] for number in frames.tolist() if number in names]
         return sorted(source.iterdir()) if source.is_dir() else [source]
+
+    def expected_frames(self, part: Part) -> Ints:
+        """The frames that a sensor should have: all from the first recorded one to the last."""
+        recorded = self.recorded_frames()
+        return np.arange(recorded[0], recorded[-1] + 1) if len(recorded) else recorded
+
+    @property
+    def published_length(self) -> int | None:
+        """How many frames a whole download of it has, if that is known."""
+        return None
 
     @property
     def camera_names(self) -> list[str]:

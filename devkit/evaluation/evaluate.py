@@ -1,5 +1,6 @@
 """The one entry point for scoring."""
 
+import os
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -11,9 +12,10 @@ from devkit.evaluation.jrdb.reading import Reader
 from devkit.evaluation.jrdb.runs import Results, RunFinder
 from devkit.evaluation.jrdb.scoring import Scoring
 from devkit.evaluation.jrdb.tracking import Tracking
-from devkit.evaluation.jrdb.truth import Labels, Truth, find_truth
+from devkit.evaluation.jrdb.truth import Labels, Truth, as_exported, find_truth
 from devkit.evaluation.scores import Evaluation
 from devkit.formats.jrdb_text import Sizes
+from devkit.formats.predictions import Predictions, with_export
 from devkit.io.runner import Runner
 
 
@@ -25,6 +27,7 @@ def evaluate(
     protocol: str | Protocol | Iterable[str | Protocol] = "corrected",
     split: str | Iterable[str] = (),
     sequences: str | Iterable[str] = (),
+    export: str | os.PathLike[str] | None = None,
     iou: float | None = None,
     missing: Literal["error", "empty"] = "error",
     truth_sizes: Sizes = "current",
@@ -44,6 +47,8 @@ def evaluate(
         protocol: "corrected", "official" or "paper", or several.
         split: Score only "train", "val" or "test", or several.
         sequences: Score only these.
+        export: The export that the results are predictions for, in its format. Results that lie
+            in an export's folder need not name it.
         iou: The overlap that makes a match, in place of the benchmark's 0.5 in 2D and 0.3 in 3D.
         missing: Whether a sequence or frame that the results lack is an error or counts as empty.
         truth_sizes: The order of length and width in the truth's text files.
@@ -64,6 +69,11 @@ def evaluate(
     splits = [name.lower() for name in _listed(split)]
     everything = find_truth(truth, Reader(task, True, truth_sizes), splits)
     chosen = _select(everything, splits, _listed(sequences))
+    narrowed = [labels.recording or labels.name for labels in chosen if splits or sequences]
+    results = with_export(results, export, narrowed, missing, runner)
+    if isinstance(results, Predictions):
+        predicted = [one for one in chosen if narrowed or (one.recording or one.name) in results]
+        chosen = [as_exported(labels, results) for labels in predicted or chosen]
     reader = Reader(task, False, result_sizes)
     runs = RunFinder(reader, chosen, lenient).find(results)
     scorers = [
@@ -81,6 +91,7 @@ def evaluate(
     by_run = list(zip(runs, zip(*by_sequence, strict=True), strict=True))
 
     notes = [note for run, measured in by_run for note in scoring.notes(run, measured)]
+    notes += results.notes if isinstance(results, Predictions) else []
     if {"corrected", "official"} <= {one.name for one in rules}:
         notes.insert(0, f"The two differ because the official code {task.official_faults}.")
     names = [labels.name for labels in chosen]

@@ -1,59 +1,24 @@
 """COCO detection files, with the video and track keys of COCO-VID."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import BinaryIO, Literal, NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import Annotated, BinaryIO
 
 import msgspec
 import numpy as np
 
 from devkit import __version__
-from devkit.geometry.arrays import Floats, Ints, Mask
+from devkit.errors import InputError
+from devkit.formats.manifest import MOST_FRAMES
+from devkit.formats.rows import class_numbers, numbered_classes
+from devkit.formats.samples import Video
+from devkit.geometry.arrays import Ints
 from devkit.geometry.boxes2d import Boxes2D
-from devkit.io.documents import Record
+from devkit.geometry.table import RowError, refuse_rows
+from devkit.geometry.tracks import track_numbers
+from devkit.io.documents import Document, Record, Rectangle
 
-Seam: TypeAlias = Literal["clip", "split"]
-
-_FRAMES_PER_VIDEO = 1_000_000
-
-
-@dataclass(frozen=True)
-class Video:
-    """The images of one camera in one sequence, with their boxes.
-
-    Attributes:
-        id: Unique in the file. An image's id is a million times this, plus its frame number.
-        sequence: Name of the sequence.
-        camera: Name of the camera.
-        size: Width and height of the images.
-        frames: (F,) sorted frame numbers.
-        file_names: The F image paths, relative to the image folder.
-        boxes: Labels of those frames, or None if the video is unlabelled.
-    """
-
-    id: int
-    sequence: str
-    camera: str
-    size: tuple[int, int]
-    frames: Ints
-    file_names: list[str]
-    boxes: Boxes2D | None
-
-
-class Tally(NamedTuple):
-    """What became of a video's boxes: written, written as crowd, outside, and pieces cut off."""
-
-    boxes: int = 0
-    crowd: int = 0
-    outside: int = 0
-    cut: int = 0
-
-
-class _Rectangle(Record, frozen=True, array_like=True):
-    x: float
-    y: float
-    width: float
-    height: float
+_Id = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
 
 
 class _Image(Record, frozen=True):
@@ -70,14 +35,31 @@ class _Annotation(Record, frozen=True):
     id: int
     image_id: int
     category_id: int
-    bbox: _Rectangle
+    bbox: Rectangle
     area: float
     iscrowd: int
     track_id: int
     instance_id: int
     source_track_id: int
-    original_bbox: _Rectangle
+    original_bbox: Rectangle
     occlusion: int
+
+
+class _Result(Record, frozen=True):
+    image_id: _Id
+    category_id: _Id
+    bbox: Rectangle
+    score: float = np.nan
+    track_id: _Id | None = None
+
+
+class _Labels(Record, frozen=True):
+    annotations: list[_Result]
+
+
+def image_ids(video: Video) -> Ints:
+    """A million times the video's id, plus each frame's number."""
+    return video.id * MOST_FRAMES + video.clip.frames
 
 
 class CocoWriter:
@@ -87,81 +69,87 @@ class CocoWriter:
         file: Open for writing.
         description: For the file's `info`.
         categories: Class names; their ids count from 1.
-        seam: What becomes of a box on a panorama's seam, since no reader wraps. "clip" keeps
-            the larger of its two pieces, and "split" both.
     """
 
-    def __init__(
-        self, file: BinaryIO, description: str, categories: Sequence[str], seam: Seam
-    ) -> None:
-        self._file, self._seam = file, seam
-        self._category_ids = {name: number for number, name in enumerate(categories, 1)}
+    def __init__(self, file: BinaryIO, description: str, categories: Sequence[str]) -> None:
+        self._file, self._categories = file, categories
         self._videos: list[dict[str, object]] = []
-        self._images: list[_Image] = []
+        self._images: list[bytes] = []
         self._annotations = self._tracks = 0
         heading = {
             "info": {"description": description, "version": f"jrdb-devkit {__version__}"},
             "licenses": [],
-            "categories": [{"id": id_, "name": name} for name, id_ in self._category_ids.items()],
+            "categories": [{"id": id_, "name": name} for id_, name in enumerate(categories, 1)],
         }
         file.write(msgspec.json.encode(heading)[:-1] + b',"annotations":[')
 
-    def add(self, video: Video) -> Tally:
-        """Write a video."""
-        name = f"{video.sequence}/{video.camera}"
-        self._videos.append(
-            {"id": video.id, "name": name, "sequence": video.sequence, "camera": video.camera}
+    def add(self, video: Video, file_names: Sequence[str], boxes: Boxes2D | None) -> None:
+        """Write a video. Its boxes lie in the image, and have their uncut `original` xywh."""
+        entry = {"id": video.id, "name": video.name, "sequence": video.clip.sequence}
+        self._videos.append(entry | {"camera": video.camera})
+        ids, frames = image_ids(video).tolist(), video.clip.frames.tolist()
+        images = [
+            _Image(id_, name, *video.size, video.id, position, frame)
+            for position, (id_, name, frame) in enumerate(zip(ids, file_names, frames, strict=True))
+        ]
+        self._images.append(msgspec.json.encode(images)[1:-1])
+        if boxes is None or not len(boxes):
+            return
+        # A box in two pieces is one track; MMDetection takes an id of 0 for none.
+        _, firsts, pieces = np.unique(
+            boxes.attributes["source_row"], return_index=True, return_inverse=True
         )
-        first_id = video.id * _FRAMES_PER_VIDEO
-        for position, frame in enumerate(video.frames.tolist()):
-            path = video.file_names[position]
-            self._images.append(
-                _Image(first_id + frame, path, *video.size, video.id, position, frame)
-            )
-        if video.boxes is None:
-            return Tally()
-        rows, xyxy = video.boxes.pieces(*video.size)
-        larger = _larger_pieces(rows, xyxy)
-        keep = larger | (self._seam == "split")
-        boxes = video.boxes[rows[keep]]
-        if len(boxes):
-            self._write_annotations(boxes, Boxes2D(xyxy[keep]), first_id)
-        crowd = 0 if boxes.ignore is None else int(boxes.ignore.sum())
-        return Tally(len(boxes), crowd, len(video.boxes) - int(larger.sum()), int(np.sum(~keep)))
-
-    def finish(self) -> None:
-        """Write the images and videos, which ends the file."""
-        ending = msgspec.json.encode({"images": self._images, "videos": self._videos})
-        self._file.write(b"]," + ending[1:] + b"\n")
-
-    def _write_annotations(self, boxes: Boxes2D, pieces: Boxes2D, first_image_id: int) -> None:
-        source_ids = boxes.require("track_id")
-        tracks, ranks = np.unique(source_ids, return_inverse=True)
-        track_ids = (self._tracks + 1 + ranks).tolist()  # MMDetection takes 0 for "no id".
-        crowd = np.zeros(len(boxes)) if boxes.ignore is None else boxes.ignore
+        track_ids = (self._tracks + 1 + track_numbers(boxes[firsts])[pieces]).tolist()
         annotations = map(
             _Annotation,
             range(self._annotations + 1, self._annotations + 1 + len(boxes)),
-            (first_image_id + boxes.require("frame")).tolist(),
-            map(self._category_ids.__getitem__, boxes.require("category").tolist()),
-            map(_Rectangle, *pieces.xywh.T.round(6).tolist()),
-            pieces.area.round(6).tolist(),
-            crowd.astype(int).tolist(),
+            (video.id * MOST_FRAMES + boxes.require("frame")).tolist(),
+            (class_numbers(boxes, self._categories) + 1).tolist(),
+            map(Rectangle, *boxes.xywh.T.round(6).tolist()),
+            boxes.area.round(6).tolist(),
+            [0] * len(boxes) if boxes.ignore is None else boxes.ignore.astype(int).tolist(),
             track_ids,
             track_ids,
-            source_ids.tolist(),
-            map(_Rectangle, *boxes.xywh.T.round(6).tolist()),
+            boxes.require("track_id").tolist(),
+            map(Rectangle, *boxes.attributes["original"].T.round(6).tolist()),
             boxes.attributes.get("occlusion", np.full(len(boxes), -1)).tolist(),
         )
         self._file.write(b"," if self._annotations else b"")
         self._file.write(memoryview(msgspec.json.encode(list(annotations)))[1:-1])
-        self._annotations += len(boxes)
-        self._tracks += len(tracks)
+        self._annotations, self._tracks = self._annotations + len(boxes), max(track_ids)
+
+    def finish(self) -> None:
+        """Write the images and videos, which ends the file."""
+        self._file.write(b'],"images":[' + b",".join(self._images))
+        self._file.write(b'],"videos":' + msgspec.json.encode(self._videos) + b"}\n")
 
 
-def _larger_pieces(rows: Ints, xyxy: Floats) -> Mask:
-    """False for the narrower of two pieces of one box."""
-    width, keep = xyxy[:, 2] - xyxy[:, 0], np.ones(len(rows), bool)
-    first = np.flatnonzero(rows[:-1] == rows[1:])
-    keep[first + (width[first] >= width[first + 1])] = False
-    return keep
+def read(file: Document, videos: Mapping[int, Video], classes: Sequence[str]) -> dict[int, Boxes2D]:
+    """A list of results, or the annotations of a label file, by the id of their video."""
+    parsed: list[_Result] | _Labels = file.json(list[_Result] | _Labels)  # type: ignore[arg-type]
+    results = parsed.annotations if isinstance(parsed, _Labels) else parsed
+
+    def column(name: str, dtype: type) -> Ints:
+        return np.fromiter(map(attrgetter(name), results), dtype, len(results))
+
+    image, score = column("image_id", np.int64), column("score", float)
+    tracks = [-1 if one.track_id is None else one.track_id for one in results]
+    try:
+        known = np.concatenate([image_ids(video) for video in videos.values()])
+        refuse_rows(~np.isin(image, known), "the image_id is not one of the export's")
+        refuse_rows(np.isnan(score) & (parsed is results), "it has no score")
+        boxes = Boxes2D.from_xywh(
+            np.column_stack(
+                [column(f"bbox.{name}", float) for name in Rectangle.__struct_fields__]
+            ),
+            frame=image % MOST_FRAMES,
+            track_id=tracks if max(tracks, default=-1) >= 0 else None,
+            category=numbered_classes(column("category_id", np.int64), classes, first=1),
+            score=np.nan_to_num(score, nan=1),
+        )
+    except RowError as error:
+        raise InputError(f"{file.path}, entry {error.row}: {error.problem}") from None
+    order = np.argsort(image, kind="stable")
+    ids, starts = np.unique(image[order] // MOST_FRAMES, return_index=True)
+    parts = zip(ids.tolist(), np.split(order, starts[1:]), strict=False)
+    return {id_: boxes[rows] for id_, rows in parts}

@@ -5,16 +5,22 @@ the middle of the bottom face, and ry is −rot_z: the heading less π, not KITT
 A bad row raises `RowError`, which `Rows.blame` turns into its line.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from devkit.datasets.jrdb.attributes import MIN_POINTS
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.datasets.jrdb.layout import PANORAMA_WIDTH
+from devkit.errors import InputError
+from devkit.formats.rows import class_column
 from devkit.geometry.arrays import Array, Floats, Ints, Mask, wrap_angle
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import refuse_rows
+from devkit.geometry.tracks import object_numbers
+from devkit.io.lines import format_file, format_lines
 from devkit.io.rows import Layout, Rows
 
 Sizes: TypeAlias = Literal["current", "legacy"]
@@ -126,3 +132,67 @@ def _solids(
         np.column_stack([length, width, height]),
     )
     return Boxes3D(center, size, wrap_angle(np.pi + ry), **columns, attributes=attributes)
+
+
+def detection_files(
+    given: Sequence[Boxes2D | Boxes3D], frames: Ints, sizes: Sizes = "current"
+) -> list[bytes]:
+    """A `DETECTION` file for each of `frames`. Given 2D and 3D, a person's two share a row."""
+    if len(given) == 2:
+        _, row = np.unique(object_numbers(*given), return_inverse=True)
+        if len(np.unique(row[: len(given[0])])) + len(np.unique(row[len(given[0]) :])) < len(row):
+            raise InputError("an id occurs twice in one frame; `devkit check` says where")
+    else:
+        row = np.argsort(np.argsort(given[0].require("frame"), kind="stable"))
+    table, frame = np.full((row.max(initial=-1) + 1, 16), -1.0), np.zeros(len(row), int)
+    table[:, 15], category = 1, np.empty(len(table), object)
+    for boxes, rows in zip(given, np.split(row, [len(given[0])]), strict=False):
+        frame[rows], category[rows] = boxes.require("frame"), class_column(boxes)
+        if boxes.score is not None:
+            table[rows, :3], table[rows, 15] = 0, boxes.score
+        if isinstance(boxes, Boxes2D):
+            table[rows, 0] = boxes.attributes.get("truncated", 0)
+            table[rows, 1], table[rows, 4:8] = boxes.attributes.get("occlusion", 0), boxes.xyxy
+        else:
+            x, y, z, along_x, height, along_z, ry = _figures(boxes, sizes)
+            table[rows, 8:15] = np.column_stack([height, along_z, along_x, x, y, z, ry])
+            # Among labels, −1 points would mean that there is no 3D box.
+            points = boxes.attributes.get("num_points", -1)
+            table[rows, 2] = np.where(points < 0, MIN_POINTS * (boxes.score is None), points)
+            alpha = boxes.attributes.get("observation_angle", np.nan)
+            table[rows, 3] = np.where(np.isnan(alpha), boxes.observation_angle, alpha)
+    line = "{word} {} {} {} {6}" + " {6}" * 11 + " {12}\n"
+    return format_lines(line, [category, *table.T], frame[: len(table)], frames)
+
+
+def tracking_file(boxes: Boxes2D | Boxes3D, sizes: Sizes = "current") -> bytes:
+    """A `TRACKING` file. Labels are written with a score of 1."""
+    boxes = boxes[np.argsort(boxes.require("frame"), kind="stable")]
+    columns = [boxes.require("frame"), boxes.require("track_id"), class_column(boxes)]
+    if isinstance(boxes, Boxes2D):
+        occlusion = boxes.attributes.get("occlusion", np.zeros(len(boxes), int)).clip(0)
+        halves, figures = "{} -1" + " {6}" * 4 + " -1" * 7, [occlusion, *boxes.xywh.T]
+    else:
+        halves, figures = "0 -1" + " -1" * 4 + " {6}" * 7, _figures(boxes, sizes)
+    score = np.ones(len(boxes)) if boxes.score is None else boxes.score
+    return format_file("{} {} {word} 0 " + halves + " {6}\n", [*columns, *figures, score])
+
+
+def sequence_list(lengths: Mapping[str, int]) -> bytes:
+    """A seqmap, which KITTI's tracking benchmark shares, from each file's number of frames."""
+    return "".join(f"{name} empty 000000 {count:06d}\n" for name, count in lengths.items()).encode()
+
+
+def _figures(boxes: Boxes3D, sizes: Sizes) -> list[Floats]:
+    """The inverse of `_solids`."""
+    (forward, left, up), (length, width, height) = boxes.center.T, boxes.size.T
+    along_x, along_z = (width, length) if sizes == "current" else (length, width)
+    return [
+        -left,
+        height / 2 - up,
+        forward,
+        along_x,
+        height,
+        along_z,
+        wrap_angle(boxes.yaw - np.pi),
+    ]

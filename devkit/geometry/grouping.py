@@ -68,20 +68,6 @@ def unite(boxes: Boxes2D, group: Ints) -> Boxes2D:
 
 
 @compiled
-def connect(count: int, first: Ints, second: Ints) -> Ints:
-    """(count,) for each row, the lowest row that a chain of pairs links it to."""
-    root = np.arange(count)
-    for pair in range(len(first)):
-        one, other = first[pair], second[pair]
-        while root[one] != one or root[other] != other:
-            one, other = root[one], root[other]
-        root[max(one, other)] = min(one, other)
-    for row in range(count):
-        root[row] = root[root[row]]
-    return root
-
-
-@compiled
 def _survivors(count: int, better: Ints, worse: Ints) -> Mask:
     stays = np.ones(count, np.bool_)
     for pair in range(len(better)):

@@ -37,10 +37,19 @@ def object_numbers(*tables: Annotations) -> Ints:
     frames = [table.frame for table in tables if table.frame is not None]
     if 0 < len(frames) < len(tables):
         raise InputError("only some of the tables have a frame column; add it with .replace()")
-    distinct, ranks = np.unique(
-        np.where(ids < 0, -1 - np.arange(len(ids)), ids), return_inverse=True
-    )
-    return np.concatenate(frames) * len(distinct) + ranks if frames else ranks
+    return np.concatenate(frames) * len(ids) + _ranks(ids) if frames else _ranks(ids)
+
+
+def track_numbers(table: Annotations) -> Ints:
+    """(N,) the tracks, numbered from 0 in order of id. A row with no id is a track of its own."""
+    return _ranks(table.require("track_id"))
+
+
+def _ranks(ids: Ints) -> Ints:
+    distinct, ranks = np.unique(ids[ids >= 0], return_inverse=True)
+    numbers = len(distinct) + np.cumsum(ids < 0) - 1
+    numbers[ids >= 0] = ranks
+    return numbers
 
 
 def same_object(table: Annotations, other: Annotations) -> Ints:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from devkit.geometry.camera import PinholeCamera
+from devkit.geometry.camera import Camera, PinholeCamera
 from devkit.geometry.cylinder import CylinderCamera
 from devkit.geometry.distortion import Distortion
 from devkit.geometry.rig import PANORAMA, Rig
@@ -46,34 +46,60 @@ class _Cylinder(_View, frozen=True):
     radius: float
 
 
-class _RigFile(Record, frozen=True, forbid_unknown_fields=True):
+class RigRecord(Record, frozen=True, forbid_unknown_fields=True):
+    """A rig as it is stored."""
+
     version: Literal[1]
     cameras: dict[str, _Pinhole] = {}  # noqa: RUF012 (msgspec copies it)
     lidars: dict[str, _Sensor] = {}  # noqa: RUF012
     panorama: _Cylinder | None = None
     floor: float | None = None
 
+    @classmethod
+    def of(cls, rig: Rig) -> "RigRecord":
+        """The record of a rig."""
+
+        def pose(ego_from_sensor: Transform) -> dict[str, Any]:
+            position, rotation = ego_from_sensor.translation, ego_from_sensor.rotation
+            return {"position": position.tolist(), "rotation": rotation.tolist()}
+
+        def view(camera: Camera, schema: type[_View]) -> dict[str, Any]:
+            figures = {key: vars(camera).get(key) for key in schema.__struct_fields__}
+            return figures | pose(camera.camera_from_ego.inverse())
+
+        document = {
+            "version": 1,
+            "cameras": {name: view(camera, _Pinhole) for name, camera in rig.cameras.items()},
+            "lidars": {name: pose(lidar) for name, lidar in rig.lidars.items()},
+            "panorama": rig.panorama and view(rig.panorama, _Cylinder),
+            "floor": rig.floor,
+        }
+        return msgspec.convert(document, cls)
+
+    def as_rig(self, place: object) -> Rig:
+        """The rig. `place` names the record in messages."""
+
+        def arguments(view: _View, name: str, key: str) -> dict[str, Any]:
+            figures = msgspec.structs.asdict(view)
+            del figures["position"], figures["rotation"]
+            return figures | {"camera_from_ego": view.ego_from_sensor(name, key).inverse()}
+
+        cameras, lidars, panorama = {}, {}, None
+        for name, pinhole in self.cameras.items():
+            with blame(key := f"{place}: cameras.{name}"):
+                cameras[name] = PinholeCamera(**arguments(pinhole, name, key))
+        for name, lidar in self.lidars.items():
+            with blame(key := f"{place}: lidars.{name}"):
+                lidars[name] = lidar.ego_from_sensor(name, key)
+        if self.panorama:
+            with blame(key := f"{place}: {PANORAMA}"):
+                panorama = CylinderCamera(**arguments(self.panorama, PANORAMA, key))
+        return Rig(cameras, lidars, panorama, self.floor)
+
 
 def read_rig(path: str | os.PathLike[str]) -> Rig:
     """Read a rig from a YAML file in our own schema."""
-    file = read_yaml(Path(path).expanduser(), _RigFile)
-
-    def arguments(view: _View, name: str, key: str) -> dict[str, Any]:
-        figures = msgspec.structs.asdict(view)
-        del figures["position"], figures["rotation"]
-        return figures | {"camera_from_ego": view.ego_from_sensor(name, key).inverse()}
-
-    cameras, lidars, panorama = {}, {}, None
-    for name, pinhole in file.cameras.items():
-        with blame(key := f"{path}: cameras.{name}"):
-            cameras[name] = PinholeCamera(**arguments(pinhole, name, key))
-    for name, lidar in file.lidars.items():
-        with blame(key := f"{path}: lidars.{name}"):
-            lidars[name] = lidar.ego_from_sensor(name, key)
-    if file.panorama:
-        with blame(key := f"{path}: {PANORAMA}"):
-            panorama = CylinderCamera(**arguments(file.panorama, PANORAMA, key))
-    return Rig(cameras, lidars, panorama, file.floor)
+    return read_yaml(Path(path).expanduser(), RigRecord).as_rig(path)
 
 
 @functools.cache

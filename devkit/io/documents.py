@@ -24,6 +24,15 @@ class Record(msgspec.Struct, frozen=True, gc=False):
     """Base of the schemas. Unknown keys are skipped, and the garbage collector never looks."""
 
 
+class Rectangle(Record, frozen=True, array_like=True, forbid_unknown_fields=True):
+    """A list of four numbers."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
 @contextlib.contextmanager
 def blame(place: object, remedy: str = "") -> Iterator[None]:
     """Put a file or line before, and a remedy after, any complaint about input."""

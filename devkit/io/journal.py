@@ -230,6 +230,10 @@ class Files:
         """Remove a file that this step wrote in an earlier run, if there is one."""
         self._discarded += [name] if name in self._owned else []
 
+    def discard_others(self) -> None:
+        """Remove every file that this step wrote in an earlier run but has not in this one."""
+        self._discarded = [name for name in self._owned if name not in self.hashes]
+
     def publish(self) -> None:
         """Put the files in their places."""
         for folder in self._folders:

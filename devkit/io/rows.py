@@ -27,16 +27,16 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.A
 
 @dataclass(frozen=True)
 class Layout:
-    """A kind of row: one word, such as a class, among numbers.
+    """A kind of row: numbers, and at most one word, such as a class.
 
     Attributes:
         widths: The fewest and the most columns.
-        word_column: From 0.
+        word_column: From 0, or None if all are numbers.
         description: The columns by name, for messages.
     """
 
     widths: tuple[int, int]
-    word_column: int
+    word_column: int | None
     description: str
 
 
@@ -47,6 +47,7 @@ class Rows:
     header are skipped. Anything else that is not a row is an error.
 
     Attributes:
+        layout: What a row is.
         values: (N, most columns) numbers; the word's column and missing ones hold no meaning.
         widths: (N,) columns that each row has.
         file: (N,) which file each row is from.
@@ -54,14 +55,15 @@ class Rows:
 
     def __init__(self, names: Sequence[str], contents: Sequence[bytes], layout: Layout) -> None:
         texts = [text.removeprefix(codecs.BOM_UTF8) for text in contents]
-        self._names, self._layout, self._text = names, layout, b"\n".join([*texts, b""])
+        self._names, self.layout, self._text = names, layout, b"\n".join([*texts, b""])
         self._file_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
+        self._word_column = -1 if layout.word_column is None else layout.word_column
         fewest, most = layout.widths
         capacity = len(self._text) // (2 * fewest) + 1  # Pages that stay unused take no memory.
         values, facts = np.empty((capacity, most)), np.empty((capacity, 3), np.int64)
         text, count, offset = np.frombuffer(self._text, np.uint8), 0, 0
         while offset < len(text):
-            count, stop = _scan(text, offset, fewest, layout.word_column, values, facts, count)
+            count, stop = _scan(text, offset, fewest, self._word_column, values, facts, count)
             offset = self._skip_or_refuse(int(stop)) if stop < len(text) else len(text)
         self.values = values[:count]
         self._offsets, self.widths, self._word_hashes = facts[:count].T.copy()
@@ -74,9 +76,7 @@ class Rows:
             firsts, places = np.arange(len(hashes[:1])), np.zeros(len(hashes), int)
         else:
             _, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
-        return [
-            self.fields(row)[self._layout.word_column].lower() for row in firsts.tolist()
-        ], places
+        return [self.fields(row)[self._word_column].lower() for row in firsts.tolist()], places
 
     def integers(self, column: int, name: str) -> Ints:
         """(N,) a column of whole numbers. Beyond 64 bits they wrap, which keeps ids apart."""
@@ -116,14 +116,14 @@ class Rows:
 
     def _skip_or_refuse(self, offset: int) -> int:
         """Where the line after a comment or a header starts. Any other line is explained."""
-        line, (fewest, most) = self._line(offset), self._layout.widths
+        line, (fewest, most) = self._line(offset), self.layout.widths
         fields = _FIELD.findall(line)
         is_header = len(fields) >= fewest and all(map(_is_heading, fields))
         if is_header or line.lstrip().startswith("#"):
             rest = _LINE.match(self._text, offset)
             return rest.end() if rest else offset
         numbers = dict(enumerate(fields, 1))
-        numbers.pop(self._layout.word_column + 1, None)
+        numbers.pop(self._word_column + 1, None)
         bad = [at for at, field in numbers.items() if not _is_finite_number(field)]
         if "\0" in line or "\ufffd" in line:
             problem = "this is not UTF-8 text; save it as such"
@@ -132,12 +132,12 @@ class Rows:
         elif re.search(r"\d,\d", line) and re.search(r"[^\s,][\s;]+[^\s,]", line):
             problem = "commas are mixed with another separator; write decimals with a point"
         elif not fewest <= len(fields) <= most:
-            problem = f"{len(fields)} columns, but a row has {self._layout.description}"
+            problem = f"{len(fields)} columns, but a row has {self.layout.description}"
         elif bad:
             problem = (
                 f"column {bad[0]} is {numbers[bad[0]][:40]!r}, not a finite number; a row has "
             )
-            problem += self._layout.description
+            problem += self.layout.description
         else:
             problem = "separators are mixed; use one kind"
         raise InputError(f"{self._place(offset)}: {problem}")

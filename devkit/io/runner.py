@@ -1,15 +1,25 @@
 """The one way to run a long job: a map over independent chunks."""
 
 import contextlib
+import os
+import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from devkit._cores import available_cores
-from devkit.errors import InputError
+from devkit.errors import DevkitError, InputError
 
 _MOST_WAITING = 12  # For each worker: how far the others may run ahead of one slow chunk.
 
@@ -34,6 +44,43 @@ class Runner:
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise InputError(f"workers must be at least 1, not {self.workers}")
+
+    @classmethod
+    @contextlib.contextmanager
+    def processes(cls, workers: int | None = None, *, progress: bool = False) -> Iterator["Runner"]:
+        """Worker processes, which suit the exports: parsing labels holds the GIL."""
+        runner = cls(workers or available_cores(), progress)
+        if runner.workers == 1:
+            yield runner
+            return
+        from concurrent.futures import ProcessPoolExecutor
+
+        with ProcessPoolExecutor(runner.workers, initializer=_follow_parent) as pool:
+            yield replace(runner, executor=pool)
+
+    @classmethod
+    @contextlib.contextmanager
+    def cluster(
+        cls, address: str, workers: int | None = None, *, progress: bool = False
+    ) -> Iterator["Runner"]:
+        """The workers of a Dask scheduler. They must see the same files at the same paths."""
+        try:
+            from distributed import Client
+        except ImportError:
+            raise DevkitError(
+                "a cluster needs Dask; run: pip install 'dask[distributed]'"
+            ) from None
+        try:
+            client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"no Dask scheduler answers at {address} ({error}); start one with `dask scheduler`"
+            ) from None
+        with client:
+            client.wait_for_workers(1)
+            # Workers may still be joining, so there are always chunks to spare.
+            workers = workers or max(64, 2 * sum(client.nthreads().values()))
+            yield cls(workers, progress, client.get_executor(pure=False))
 
     def map(
         self,
@@ -80,7 +127,27 @@ class Runner:
                     else:
                         return
 
-            for chunk in chunks:
-                pending.append((executor.submit(task, chunk), size(chunk)))
-                yield from finish(workers, _MOST_WAITING * workers)
-            yield from finish(0, 0)
+            try:
+                for chunk in chunks:
+                    pending.append((executor.submit(task, chunk), size(chunk)))
+                    yield from finish(workers, _MOST_WAITING * workers)
+                yield from finish(0, 0)
+            except BrokenExecutor:
+                raise DevkitError(
+                    "a worker was killed, perhaps for lack of memory. Run again, with fewer "
+                    "--workers if so; what is finished is kept"
+                ) from None
+
+
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, finishes its chunk, and dies if the parent does."""
+    import multiprocessing
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()

@@ -11,8 +11,7 @@ from devkit.datasets.frame import Frame
 from devkit.io.images import encode_image
 from devkit.io.journal import Files, Outcome, Output, Step
 from devkit.io.runner import Runner
-from devkit.jobs.export_coco import export_coco
-from devkit.jobs.export_kitti import export_kitti
+from devkit.jobs.exports.run import export
 from devkit.jobs.stitch import stitch
 from devkit.synthetic.jrdb import write_jrdb
 from devkit.viz.draw import draw_boxes2d, draw_boxes3d, draw_points
@@ -23,8 +22,8 @@ def demo(out: str | os.PathLike[str], *, runner: Runner | None = None) -> dict[P
     folder = Path(out)
     dataset = open_dataset(write_jrdb(folder / "jrdb", runner=runner))
     stitch(dataset, folder / "stitched", runner=runner)
-    export_coco(dataset, folder / "coco", runner=runner)
-    export_kitti(dataset, folder / "kitti", runner=runner)
+    export("coco", dataset, folder / "coco", runner=runner)
+    export("kitti", dataset, folder / "kitti", runner=runner)
     Output.at(folder, "demo").do(Step("overview", functools.partial(_overview, dataset[0][0])))
     return {
         folder / "overview.png": "2D boxes on the panorama; below, LiDAR points and 3D boxes",

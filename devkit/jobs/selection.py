@@ -2,12 +2,11 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TypeVar
 
 import numpy as np
 
-from devkit.datasets.dataset import Dataset
 from devkit.datasets.parts import KINDS, Part
 from devkit.datasets.sequence import Sequence
 from devkit.geometry.arrays import Ints, map_distinct
@@ -30,12 +29,6 @@ def complete_frames(sequence: Sequence, needs: list[Part], left_out: Counter[str
     return frames
 
 
-def is_labelled(split: Dataset, labels: Iterable[Part]) -> bool:
-    """Whether a split is exported with labels. Only a test split that has none goes without."""
-    wanted = set(labels)
-    return any(sequence.split != "test" or wanted & sequence.parts.keys() for sequence in split)
-
-
 def usable_labels(
     labels: _Table, frames: Ints, categories: tuple[str, ...], left_out: Counter[str]
 ) -> _Table:
@@ -47,11 +40,6 @@ def usable_labels(
         np.sum(in_frames & ~known)
     )
     return labels[in_frames & known]
-
-
-def batches(frames: Ints, size: int) -> Iterator[Ints]:
-    """Consecutive pieces of at most `size` frames."""
-    return (frames[start : start + size] for start in range(0, len(frames), size))
 
 
 def blocks(frames: Ints, size: int) -> Iterator[tuple[int, Ints]]:

@@ -17,6 +17,7 @@ from devkit.geometry.cylinder import CylinderCamera
 from devkit.geometry.grouping import unite
 from devkit.geometry.poses import Poses2D
 from devkit.geometry.tracks import object_numbers
+from devkit.panorama.windows import Windows, cut_sides
 
 _Labels = TypeVar("_Labels", Boxes2D, Poses2D)
 
@@ -33,6 +34,40 @@ def merge_cameras(panorama: Camera, boxes: Mapping[str, Boxes2D]) -> Boxes2D:
     moved = [onto_panorama(panorama, name, table) for name, table in boxes.items()]
     joined = Boxes2D.concatenate(moved or [Boxes2D(np.empty((0, 4)), wrap_width=panorama.width)])
     return unite(joined, object_numbers(joined)) if len(joined) else joined
+
+
+def merge_detections(panorama: Camera, boxes: Mapping[str, Boxes2D], iou: float = 0.3) -> Boxes2D:
+    """`merge_cameras` by position, for boxes that have no ids, or ids of each camera's own.
+
+    The rules are those of `Tiling.merge`, with room for the parallax between two cameras.
+    """
+    if not isinstance(panorama, CylinderCamera):
+        raise InputError("expected the camera of a panorama")
+    spans = {}
+    for source in panorama.sources:
+        row = _pixel_map(panorama, name := source.camera_from_ego.target)[0][source.height // 2]
+        spans[name] = row[0] % panorama.width, row[-1] - row[0]
+    names = sorted(spans, key=spans.__getitem__)
+    parts = [
+        Boxes2D(np.empty((0, 4)), attributes={"cut": np.empty((0, 2), bool), "window": np.empty(0)})
+    ]
+    for name, table in boxes.items():
+        table = table.with_attributes(cut=cut_sides(table, panorama.source(name).width))
+        table = onto_panorama(panorama, name, table)
+        left, width = spans[name]
+        turns = np.round((table.xyxy[:, :1] - left - width / 2) / panorama.width)
+        xyxy = table.xyxy - (left + turns * panorama.width) * np.array([1, 0, 1, 0])
+        table = table.replace(xyxy=xyxy, wrap_width=None)
+        parts.append(table.with_attributes(window=np.full(len(table), names.index(name))))
+    joined = Boxes2D.concatenate(parts[1:] or parts)
+    attributes = dict(joined.attributes)
+    window, cut = attributes.pop("window"), attributes.pop("cut")
+    lefts, widths = np.array([spans[name] for name in names], np.float64).T
+    # That of a point at infinity: the gap between two cameras, as an angle on the cylinder.
+    fan = panorama.optics.fan
+    gap = np.linalg.norm(np.diff(fan[:, :3], axis=0), axis=1).max(initial=0)
+    windows = Windows(panorama.width, lefts, widths, panorama.optics.fx * gap / panorama.radius)
+    return windows.merge(joined.replace(attributes=attributes), window, cut, iou)
 
 
 def onto_panorama(panorama: Camera, source: str, boxes: Boxes2D) -> Boxes2D:

@@ -15,20 +15,13 @@ from devkit.geometry.arrays import Array, factorize, map_distinct, wrap_angle
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import refuse_rows
-from devkit.io.documents import Document, Record
+from devkit.io.documents import Document, Record, Rectangle
 
 PEDESTRIAN = "pedestrian"
 
 _LABEL_ID = re.compile(r"([a-z][\w-]{0,63})(?: ?: ?(-?\d{1,18}))?", re.ASCII)
 
 _Number = typing.Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
-
-
-class _Rectangle(Record, frozen=True, array_like=True, forbid_unknown_fields=True):
-    x: float
-    y: float
-    width: float
-    height: float
 
 
 class _Cuboid(Record, frozen=True):
@@ -59,7 +52,7 @@ class _Attributes3D(_Attributes, frozen=True):
 
 class _Label2D(Record, frozen=True):
     label_id: str
-    box: _Rectangle
+    box: Rectangle
     attributes: _Attributes2D = _Attributes2D()
 
 
@@ -80,7 +73,7 @@ class _SocialLabel(_Label2D, frozen=True):
 
 
 class _Detection2D(Record, frozen=True):
-    box: _Rectangle
+    box: Rectangle
     score: float = math.nan
     label_id: str = PEDESTRIAN
 

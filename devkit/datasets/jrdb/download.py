@@ -15,6 +15,7 @@ from devkit.errors import InputError
 from devkit.io.journal import JOURNAL
 
 _ARCHIVE_PREFIX = "cvgl/group/jrdb/data"
+_USUAL_ROOTS = {"train_dataset_with_activity": "2022", "test_dataset_without_labels": "2022"}
 
 
 def open_jrdb(folder: Path) -> Dataset | None:
@@ -27,6 +28,8 @@ def open_jrdb(folder: Path) -> Dataset | None:
     roots, folders = {}, {folder, *found}
     for root, parts_by_name in found.items():
         calibration = Calibration([root / "calibration", root / "calib", folder / "calibration"])
+        release = _release(root, {part for parts in parts_by_name.values() for part in parts})
+        roots[root] = f"layout: {release or '2019 or 2022'}\n{calibration}"
         for name, parts in parts_by_name.items():
             if name in sequences:
                 raise InputError(
@@ -42,10 +45,9 @@ def open_jrdb(folder: Path) -> Dataset | None:
                 tags=known.tags if known else frozenset(),
                 parts=parts,
                 calibration=calibration,
+                layout_release=release,
             )
             folders.update(path if path.is_dir() else path.parent for path in parts.values())
-        release = _release(root, {part for parts in parts_by_name.values() for part in parts})
-        roots[root] = f"{release}\n{calibration}"
     by_name = {name: sequences[name] for name in names}
     return Dataset("JRDB", roots, frozenset(folders), (PEDESTRIAN,), by_name) if names else None
 
@@ -67,9 +69,9 @@ def _is_our_output(root: Path, parts: dict[str, dict[Part, Path]]) -> bool:
     return kinds == {"image"} and (root / JOURNAL).exists()
 
 
-def _release(root: Path, parts: Iterable[Part]) -> str:
+def _release(root: Path, parts: Iterable[Part]) -> str | None:
     """The release, as far as the folders tell."""
     kinds = {part.kind for part in parts}
     if kinds & {"social2d", "poses"} or (root / "calibration/lidars.yaml").exists():
-        return "layout: 2022" + (", with timestamps as in 2019" if "timestamps" in kinds else "")
-    return "layout: 2019" if "timestamps" in kinds else "layout: 2019 or 2022"
+        return "2022"
+    return _USUAL_ROOTS.get(root.name, "2019" if "timestamps" in kinds else None)

@@ -9,13 +9,13 @@ from typing_extensions import override
 
 from devkit.datasets.jrdb import boxes, layout, motion
 from devkit.datasets.jrdb.calibration import Calibration
-from devkit.datasets.jrdb.catalogue import release_of
+from devkit.datasets.jrdb.catalogue import CATALOGUE, release_of
 from devkit.datasets.jrdb.poses import read_poses
 from devkit.datasets.jrdb.records import listed_frames
 from devkit.datasets.parts import SENSOR_KINDS, Annotated, Part
 from devkit.datasets.sequence import Sequence, remembered
-from devkit.errors import InputError
-from devkit.geometry.arrays import Ints
+from devkit.errors import MixedReleasesError
+from devkit.geometry.arrays import Ints, read_only
 from devkit.geometry.points import PointCloud
 from devkit.geometry.rig import PANORAMA, Rig
 from devkit.geometry.table import Annotations
@@ -29,6 +29,7 @@ class JRDBSequence(Sequence):
     """See `Sequence`. The calibration is shared with the rest of the download."""
 
     calibration: Calibration
+    layout_release: str | None = None
 
     nominal_rate = 15.0
     main_camera = PANORAMA
@@ -82,7 +83,9 @@ class JRDBSequence(Sequence):
 
     @override
     def _listed_frames(self, part: Part) -> Ints:
-        return listed_frames(Document.read(self.source(part)))
+        frames = listed_frames(Document.read(self.source(part)))
+        self._check_numbering(part, frames)
+        return read_only(frames)
 
     @override
     def _check_numbering(self, part: Part, frames: Iterable[int]) -> None:
@@ -90,9 +93,11 @@ class JRDBSequence(Sequence):
             return
         if part.kind not in SENSOR_KINDS:
             self.recorded_frames()
-        known, other = cast(tuple[str, Part], self._memory.setdefault("release", (release, part)))
+        known, other = cast(
+            tuple[str, Part], self._memory.setdefault(("release",), (release, part))
+        )
         if known != release:
-            raise InputError(
+            raise MixedReleasesError(
                 f"{self.source(part)} has the frames of the {release} release, but "
                 f"{self.source(other)} has those of {known}. Frame k of 2022 is frame k + 2 of "
                 "2019, so they would not line up; use the files of one release"
@@ -100,8 +105,17 @@ class JRDBSequence(Sequence):
 
     @property
     @override
+    def published_length(self) -> int | None:
+        return CATALOGUE[self.name].frames if self.name in CATALOGUE else None
+
+    @property
+    @override
     def release(self) -> str | None:
-        return release_of(self.name, self.frame_numbers())
+        labels = [part for part in self.parts if part.kind in ("boxes2d", "boxes3d")]
+        frames = self.recorded_frames()
+        if not len(frames) and labels:
+            frames = self.frames_with(*labels[0])
+        return release_of(self.name, frames) or self.layout_release
 
 
 def _read_annotations(part: Part, path: Path) -> Annotated[Annotations]:

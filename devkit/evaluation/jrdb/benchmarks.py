@@ -1,5 +1,6 @@
 """The four benchmarks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -29,6 +30,11 @@ class Benchmark:
     def labels(self) -> Part:
         """The part of a download that is scored against."""
         return Part("boxes3d") if self.in_3d else Part("boxes2d", PANORAMA)
+
+    def is_other_modality(self, folders: Iterable[str]) -> bool:
+        """Whether a path leads to what JRDB's detections, or our export, keep for the other one."""
+        other = "2d" if self.in_3d else "3d"
+        return any(name == other or name.startswith(f"detections_{other}") for name in folders)
 
     @property
     def kind(self) -> type[AnyBoxes]:

@@ -24,7 +24,15 @@ Results: TypeAlias = str | os.PathLike[str] | InMemory | Mapping[str, InMemory]
 Load: TypeAlias = Callable[[Ints, int], tuple[AnyBoxes, int]]
 """From the frames to score and the sequence's length, to results and how many frames lack any."""
 
-_PLAIN_NAMES = "data", "detections", "detections_2d_stitched", "detections_3d"
+_PLAIN_NAMES = (
+    "data",
+    "detections",
+    "detections_2d_stitched",
+    "detections_3d",
+    "label_02",
+    "2d",
+    "3d",
+)
 _OTHER_REMEDY = "--missing empty counts what is missing as having no results"
 
 
@@ -47,11 +55,15 @@ class Run:
 
 @dataclass(frozen=True)
 class RunFinder:
-    """Finds the runs for some sequences of the truth. With `lenient`, any part may be missing."""
+    """Finds the runs for some sequences of the truth.
+
+    With `lenient`, any part may be missing. With `exact`, no frame may lie past a sequence's end.
+    """
 
     reader: Reader
     truth: list[Labels]
     lenient: bool
+    exact: bool = False
 
     def find(self, results: Results) -> list[Run]:
         """Every run at or below a path, or the one run in memory."""
@@ -87,7 +99,8 @@ class RunFinder:
             text = f"{first}/{'' if benchmark.in_3d else 'image_stitched/'}000000.txt"
             text = f"{benchmark_number(first) or first}.txt" if benchmark.tracking else text
             raise InputError(
-                f"{top.path} holds no results: expected {text} or {first}.json in it or below"
+                f"{top.path} holds no results: expected {text} or {first}.json in it or below. "
+                "For predictions in an export's format, name that export with --export"
             )
         if len({run.name for run in found}) < len(found):
             return [replace(run, name=os.path.relpath(run.place, top.path)) for run in found]
@@ -95,10 +108,8 @@ class RunFinder:
 
     def _run_in(self, top: Folder, folder: Folder) -> Run | None:
         below = folder.path.relative_to(top.path).parts
-        other_modality = "detections_2d" if self.reader.benchmark.in_3d else "detections_3d"
-        if any(
-            part.startswith((other_modality, "labels_", "timestamps", "odometry")) for part in below
-        ):
+        is_no_run = any(part.startswith(("labels_", "timestamps", "odometry")) for part in below)
+        if is_no_run or self.reader.benchmark.is_other_modality(below):
             return None
         if self.reader.benchmark.tracking:
             loads, note = self._track_files(folder)
@@ -146,8 +157,13 @@ class RunFinder:
                 loads[name] = partial(self._from_frame_files, frames)
         return loads
 
-    def _from_frame_files(self, folder: Folder, frames: Ints, _length: int) -> tuple[AnyBoxes, int]:
+    def _from_frame_files(self, folder: Folder, frames: Ints, length: int) -> tuple[AnyBoxes, int]:
         files = frame_files(folder.path, folder.files, (".txt",))
+        if self.exact and max(files, default=0) >= length:
+            raise InputError(
+                f"{folder.path} goes on to frame {max(files)}, but the sequence ends at "
+                f"{length - 1}; are the frames counted from 1, or of another release?"
+            )
         missing = self._count_missing(frames, list(files), lambda n: f"{folder.path}/{n:06d}.txt")
         wanted = {frame: files[frame] for frame in frames.tolist() if frame in files}
         return self.reader.frame_files(folder, wanted), missing

@@ -34,6 +34,7 @@ class Measured:
         rows: How many results there were.
         usable: How many of them were pedestrians with a box, and with an id if they need one.
         missing_frames: Frames that the run does not have.
+        unexported_frames: Labelled frames that the export behind the run does not have.
     """
 
     sums: list[Any]
@@ -41,6 +42,7 @@ class Measured:
     rows: int
     usable: int
     missing_frames: int
+    unexported_frames: int
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,15 @@ class Scoring:
 
     def measure(self, source: Labels) -> list[Measured]:
         """Every run on one sequence, under every protocol."""
-        boxes, frames = source.load()
+        boxes, labelled = source.load()
+        frames = labelled if source.exported is None else np.intersect1d(labelled, source.exported)
         if not len(frames):
             raise InputError(
                 f"the truth of {source.name} has no frames; leave it out with --sequence"
             )
         # Only tracking results must end with the sequence; further detections are not read.
         is_bounded = self.reader.benchmark.tracking and not source.open_ended
+        is_bounded &= source.exported is None
         length, labels = int(frames[-1]) + 1 if is_bounded else MOST_FRAMES, _within(boxes, frames)
         measured = []
         for run in self.runs:
@@ -79,6 +83,7 @@ class Scoring:
                     len(results.boxes),
                     int(np.sum(wanted & ~results.placeholder)),
                     missing,
+                    len(labelled) - len(frames),
                 )
             )
         return measured
@@ -106,6 +111,9 @@ class Scoring:
             notes.append(f"{run.name}: {rows - usable:,} of {rows:,} rows are not {wanted}.")
         if missing := sum(part.missing_frames for part in measured):
             notes.append(f"{run.name}: {count_of(missing, 'missing frame')} counted as empty.")
+        if unexported := sum(part.unexported_frames for part in measured):
+            frames = count_of(unexported, "labelled frame")
+            notes.append(f"The score is partial: the export lacks {frames}.")
         scorer: Any = replace(self.scorers[0], protocol=CORRECTED)
 
         def headline(sample: Comparison) -> float:

@@ -4,7 +4,7 @@ import copy
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias, cast
@@ -18,9 +18,11 @@ from devkit.datasets.jrdb.download import open_jrdb
 from devkit.datasets.jrdb.layout import frame_files
 from devkit.datasets.parts import Annotated, Part
 from devkit.datasets.sequence import Sequence
-from devkit.errors import InputError, NotAvailableError
+from devkit.errors import InputError, MixedReleasesError, NotAvailableError
 from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.reading import MOST_FRAMES, InMemory, Reader, as_labels
+from devkit.formats.predictions import Predictions
+from devkit.geometry.arrays import Ints
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.rig import PANORAMA
 from devkit.geometry.table import Annotations
@@ -46,13 +48,17 @@ class Labels:
         recording: The name of the JRDB sequence, if that is known and another.
         split: Its split, if known.
         open_ended: Whether results may run past the last label, the length being unknown.
+        exported: If the results are predictions for an export, its frames; no others are scored.
+        release: Gives the release of the dataset, if that is known.
     """
 
     name: str
-    load: Callable[[], Annotated[AnyBoxes]]
+    load: Callable[[], Annotated[AnyBoxes]] = NotImplemented
     recording: str | None = None
     split: str | None = None
     open_ended: bool = False
+    exported: Ints | None = None
+    release: Callable[[], str | None] | None = None
 
     @property
     def tags(self) -> frozenset[str]:
@@ -100,7 +106,12 @@ def _labelled(
 ) -> list[Labels]:
     part = reader.benchmark.labels
     found = [
-        Labels(one.name, partial(_from_download, handle, one, reader), split=one.split)
+        Labels(
+            one.name,
+            partial(_from_download, handle, one, reader),
+            split=one.split,
+            release=partial(getattr, one, "release"),
+        )
         for one in sequences
         if part in one.parts
     ]
@@ -162,11 +173,10 @@ def _from_frame_files(reader: Reader, folder: Folder, files: dict[int, str]) -> 
 
 def _find_track_files(top: Folder, reader: Reader, splits: Collection[str]) -> list[Labels]:
     def sequences(folder: Folder) -> list[Labels]:
-        if "label_02" in folder.folders and (listed := _sequence_list(folder, splits)):
-            split, lengths = listed
-            return [
-                _listed(reader, folder / "label_02", name, lengths[name], split) for name in lengths
-            ]
+        if reader.benchmark.is_other_modality(folder.path.relative_to(top.path).parts):
+            return []
+        if "label_02" in folder.folders and (listed := _sequence_lists(folder, splits)):
+            return [_listed(reader, folder / "label_02", name, *listed[name]) for name in listed]
         names = [name[:-4] for name in folder.files if name.endswith(".txt")]
         return [
             Labels(
@@ -203,20 +213,25 @@ def _from_track_file(
     return Annotated(boxes, np.arange(frames or boxes.require("frame").max(initial=0) + 1))
 
 
-def _sequence_list(
-    folder: Folder, splits: Collection[str]
-) -> tuple[str | None, dict[str, int]] | None:
-    """The split that was asked for, if a list bears its name, and the frames of each sequence."""
-    lists = [
-        name.removeprefix(_LIST_PREFIX) for name in folder.files if name.startswith(_LIST_PREFIX)
-    ]
+def _sequence_lists(folder: Folder, splits: Collection[str]) -> dict[str, tuple[int, str | None]]:
+    """The frames of each sequence in the lists that were asked for, and then the list's split.
+
+    Without any, it is the official "test" list, or else all.
+    """
+    lists = [n.removeprefix(_LIST_PREFIX) for n in folder.files if n.startswith(_LIST_PREFIX)]
     asked = [split for split in lists if split in splits]
-    if not lists:
-        return None
-    if len(chosen := asked or (["test"] if "test" in lists else lists)) > 1:
-        raise InputError(f"{folder.path} has lists for {', '.join(lists)}; pick one with --split")
-    name, lengths = _LIST_PREFIX + chosen[0], {}
-    text = folder.read(name).decode("utf-8-sig", errors="replace")
+    found: dict[str, tuple[int, str | None]] = {}
+    for split in asked or (["test"] if "test" in lists else lists):
+        for name, frames in _read_list(folder, _LIST_PREFIX + split).items():
+            if found.setdefault(name, (frames, split if asked else None))[0] != frames:
+                raise InputError(
+                    f"{folder.path}: its lists disagree on {name}; pick one with --split"
+                )
+    return found
+
+
+def _read_list(folder: Folder, name: str) -> dict[str, int]:
+    lengths, text = {}, folder.read(name).decode("utf-8-sig", errors="replace")
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if row := _LIST_ROW.fullmatch(line):
             lengths[row[1]] = max(1, int(row[2]))
@@ -225,7 +240,7 @@ def _sequence_list(
             raise InputError(f"{place}: expected a row like '0007 empty 000000 000425'")
     if not lengths:
         raise InputError(f"{folder.path / name} lists no sequence; fill it in, or remove it")
-    return (chosen[0] if asked else None), lengths
+    return lengths
 
 
 def _only(top: Folder, sequences: Callable[[Folder], list[Labels]], example: str) -> list[Labels]:
@@ -240,3 +255,15 @@ def _only(top: Folder, sequences: Callable[[Folder], list[Labels]], example: str
             f"or text files such as {example}"
         )
     return next(iter(found.values()))
+
+
+def as_exported(labels: Labels, predictions: Predictions) -> Labels:
+    """A sequence with only the frames that an export gave the model."""
+    name = labels.recording or labels.name
+    ours, theirs = labels.release and labels.release(), predictions.releases.get(name)
+    if ours and theirs and ours != theirs:
+        raise MixedReleasesError(
+            f"the export was made from the {theirs} release, but the truth is of {ours}, which "
+            f"numbers its frames differently; score against the {theirs} labels"
+        )
+    return replace(labels, exported=predictions.frames.get(name))

@@ -1,0 +1,1 @@
+"""Checking results and packing them for a leaderboard."""

@@ -1,0 +1,49 @@
+"""The file that goes to a leaderboard."""
+
+import os
+import zipfile
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+
+from devkit.errors import InputError
+from devkit.io.journal import Output
+from devkit.io.output import staged
+
+_MARK = b'{"made_by":"jrdb-devkit"'
+
+
+def package_path(out: str | os.PathLike[str], name: str, protected: Iterable[Path]) -> Path:
+    """`out` if it has the suffix of `name`, or else that name in the folder `out`."""
+    path = Path(out).expanduser()
+    path = path if path.suffix.lower() == Path(name).suffix else path / name
+    Output.at(path.parent, "submit", protected)
+    if path.is_symlink() or (path.exists() and not _is_ours(path)):
+        raise InputError(f"{path} exists and is not an earlier submission; choose another name")
+    return path
+
+
+def pack(
+    path: Path,
+    members: Iterable[tuple[str, bytes]],
+    facts: Mapping[str, str],
+    verify: Callable[[Path], None],
+) -> None:
+    """Write a zip, which appears once `verify` has read it. The facts go in its comment."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with staged(path) as partial:
+        with zipfile.ZipFile(partial, "x") as archive:
+            archive.comment = msgspec.json.encode({"made_by": "jrdb-devkit", "version": 1, **facts})
+            for name, data in members:  # With a fixed date, the same results give the same file.
+                member = zipfile.ZipInfo(name)
+                member.external_attr = 0o644 << 16
+                archive.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
+        verify(partial)
+
+
+def _is_ours(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return archive.comment.startswith(_MARK)
