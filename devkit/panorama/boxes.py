@@ -3,6 +3,7 @@
 import functools
 import operator
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 import cv2
@@ -10,10 +11,10 @@ import numpy as np
 
 from devkit._cores import in_threads
 from devkit.errors import InputError
-from devkit.geometry.arrays import Floats, Image
+from devkit.geometry.arrays import Floats, Image, Mask
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.camera import Camera
-from devkit.geometry.cylinder import CylinderCamera
+from devkit.geometry.cylinder import CylinderCamera, usable_slope
 from devkit.geometry.grouping import unite
 from devkit.geometry.poses import Poses2D
 from devkit.geometry.tracks import object_numbers
@@ -31,9 +32,13 @@ def merge_cameras(panorama: Camera, boxes: Mapping[str, Boxes2D]) -> Boxes2D:
     Boxes with the same frame and `track_id` become one, as in `unite`, across overlaps and the
     seam. A box with no id stays on its own, and one that misses the panorama is left out.
     """
-    moved = [onto_panorama(panorama, name, table) for name, table in boxes.items()]
-    joined = Boxes2D.concatenate(moved or [Boxes2D(np.empty((0, 4)), wrap_width=panorama.width)])
-    return unite(joined, object_numbers(joined)) if len(joined) else joined
+    moved = [_onto_panorama(panorama, name, table) for name, table in boxes.items()]
+    if not any(len(table) for table, _ in moved):
+        return Boxes2D(np.empty((0, 4)), wrap_width=panorama.width)
+    joined = Boxes2D.concatenate(table for table, _ in moved)
+    number, fringe = object_numbers(joined), np.concatenate([fringe for _, fringe in moved])
+    keep = ~(fringe & np.isin(number, number[~fringe]))
+    return unite(joined[keep], number[keep])
 
 
 def merge_detections(panorama: Camera, boxes: Mapping[str, Boxes2D], iou: float = 0.3) -> Boxes2D:
@@ -53,7 +58,8 @@ def merge_detections(panorama: Camera, boxes: Mapping[str, Boxes2D], iou: float 
     ]
     for name, table in boxes.items():
         table = table.with_attributes(cut=cut_sides(table, panorama.source(name).width))
-        table = onto_panorama(panorama, name, table)
+        table, fringe = _onto_panorama(panorama, name, table)
+        table = table[~fringe]
         left, width = spans[name]
         turns = np.round((table.xyxy[:, :1] - left - width / 2) / panorama.width)
         xyxy = table.xyxy - (left + turns * panorama.width) * np.array([1, 0, 1, 0])
@@ -70,8 +76,12 @@ def merge_detections(panorama: Camera, boxes: Mapping[str, Boxes2D], iou: float 
     return windows.merge(joined.replace(attributes=attributes), window, cut, iou)
 
 
-def onto_panorama(panorama: Camera, source: str, boxes: Boxes2D) -> Boxes2D:
-    """The rectangle round each of a camera's boxes, whose sides curve on the panorama."""
+def _onto_panorama(panorama: Camera, source: str, boxes: Boxes2D) -> tuple[Boxes2D, Mask]:
+    """The rectangle round each of a camera's boxes, whose sides curve on the panorama.
+
+    Also whether each is on the camera's fringe: further to the side than the stitcher uses it. The
+    lens spreads a sliver there over tens of columns, and the next camera has the better view.
+    """
     if not isinstance(panorama, CylinderCamera) or boxes.wrap_width:
         raise InputError(f"expected a panorama's camera, and boxes in the flat image of {source}")
     table = _pixel_map(panorama, source)
@@ -89,7 +99,13 @@ def onto_panorama(panorama: Camera, source: str, boxes: Boxes2D) -> Boxes2D:
     xyxy = np.vstack([np.empty((0, 4)), *in_threads(bounds, range(0, len(boxes), _BATCH))])
     xyxy[:, 1::2] = xyxy[:, 1::2].clip(0, panorama.height)
     moved = boxes.replace(xyxy=xyxy, wrap_width=panorama.width).wrapped()
-    return moved[moved.area > 0]
+    moved = moved[moved.area > 0]
+    on_horizon = np.column_stack(
+        [moved.xyxy[:, ::2].mean(axis=1), np.full(len(moved), panorama.cy)]
+    )
+    points, _ = replace(panorama, sources=()).unproject(on_horizon, panorama.radius)
+    x, _, z = panorama.source(source).camera_from_ego.apply(points).T
+    return moved, np.abs(x) > usable_slope(panorama.sources) * z
 
 
 def roll(panorama: Image, labels: _Labels, shift: int) -> tuple[Image, _Labels]:

@@ -93,8 +93,10 @@ class Windows:
         is_part = cut[ours[rows], 1] & (shared > 0.8 * one)
         is_part |= cut[theirs[columns], 0] & (shared > 0.8 * other)
         linked = ((similarity >= threshold) | is_part) & (ours[rows] != theirs[columns])
-        if len(strides) == 1:  # Within one image, only pieces are joined.
-            linked &= cut[ours[rows], 1] & cut[theirs[columns], 0] & (similarity >= threshold)
+        if len(strides) == 1:  # Only pieces are joined, and a gap asks for a closer likeness.
+            gap = self.period - xyxy[ours[rows], 2] + xyxy[theirs[columns], 0]
+            linked &= similarity >= np.interp(gap, [0, EDGE], [threshold, max(threshold, 0.95)])
+            linked &= cut[ours[rows], 1] & cut[theirs[columns], 0]
         strips, frames = np.unique(np.r_[first.frame, second.frame], return_inverse=True)
         weight = similarity**4  # One very good pair is preferred to two fair ones.
         pairs = Pairs(

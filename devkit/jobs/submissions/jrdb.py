@@ -103,9 +103,7 @@ def _first_gap(frames: dict[str, Ints]) -> str:
         return f"the download lacks {len(absent)} of its {len(official)} sequences, such as {absent[0]}"
     for name, numbers in frames.items():
         if not np.array_equal(numbers, np.arange(official.get(name, 0))):
-            return (
-                f"{name} has {len(numbers):,} frames where it should have {official.get(name, 0):,}"
-            )
+            return f"{name} has {len(numbers):,} frames, not {official.get(name, 0):,}"
     return ""
 
 
