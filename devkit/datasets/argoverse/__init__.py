@@ -1,0 +1,1 @@
+"""Argoverse 1: tracking logs, maps and forecasting scenarios."""

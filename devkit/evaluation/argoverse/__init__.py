@@ -1,0 +1,1 @@
+"""The three Argoverse 1 benchmarks."""

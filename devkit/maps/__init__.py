@@ -1,0 +1,1 @@
+"""HD maps: lanes, rasters and the routes that a vehicle may take."""
