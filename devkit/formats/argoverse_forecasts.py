@@ -29,7 +29,7 @@ def encode_forecasts(forecasts: Forecasts) -> bytes:
 
     if forecasts.xy.shape[1] != STEPS or not len(forecasts):
         raise InputError(
-            f"a submission needs guesses of {STEPS} steps, but these have shape {forecasts.xy.shape}"
+            f"a submission needs guesses of {STEPS} steps, not of shape {forecasts.xy.shape}"
         )
     order = np.argsort(forecasts.scenario, kind="stable")
     columns: list[Array] = [

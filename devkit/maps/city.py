@@ -73,7 +73,7 @@ class CityMap:
     def remove_ground(
         self, cloud: PointCloud, world_from_ego: Transform | None = None
     ) -> PointCloud:
-        """The points that are not ground, in the frame they came in. An ego cloud needs its pose."""
+        """The points that are not ground, in their own frame. An ego cloud needs its pose."""
         if world_from_ego is None:
             return cloud[~self.is_ground(cloud)]
         require_reference(cloud.reference, world_from_ego.source, "the points")

@@ -78,8 +78,8 @@ class Lanes:
     def rows(self, ids: ArrayLike) -> Ints:
         """The rows of the lanes with these ids."""
         rows = find(self.id, np.asarray(ids))
-        for unknown in np.asarray(ids)[rows < 0]:
-            raise NotAvailableError(f"the map has no lane {unknown}; is it of another city?")
+        if len(unknown := np.asarray(ids)[rows < 0]):
+            raise NotAvailableError(f"the map has no lane {unknown[0]}; is it of another city?")
         return rows
 
     @cached_property
@@ -101,7 +101,7 @@ class Lanes:
     def near(self, xy: Floats, radius: ArrayLike) -> Ragged:
         """For each of (N, 2) points, the lanes whose `bounds` are within `radius` in x and y."""
         order, bounds = self._from_west
-        reach = np.zeros(len(xy)) + radius
+        reach = np.full(len(xy), radius, np.float64)
         widest = np.max(bounds[:, 2] - bounds[:, 0])
         firsts = np.searchsorted(bounds[:, 0], xy[:, 0] - reach - widest - 1)
         return Ragged(*_touching(bounds, order, firsts, xy, reach))

@@ -93,13 +93,13 @@ def candidates(lanes: Lanes, graph: Graph, tracks: Floats) -> Routes:
     progress = _progress(routes.centerlines.to_curvilinear(tracks[:, [0, -1]][routes.track]))
     fits = np.abs(progress - _smoothed_length(tracks)[routes.track]) < _LENGTH_MARGIN
     fits |= displacement[routes.track] < _STANDSTILL
-    for track in np.flatnonzero(rows.where(fits).counts == 0):
+    for track in np.flatnonzero(rows.where(fits).counts == 0).tolist():
         fits[rows[track][_farthest(progress[rows[track]].tolist())]] = True
     return routes.take(np.flatnonzero(fits))
 
 
 def oracle(routes: Routes, tracks: Floats) -> Routes:
-    """For each track, the one of its routes that it keeps closest to, among those it gets far on."""
+    """For each track, the route that it keeps closest to, of those that it gets far along."""
     places = routes.centerlines.to_curvilinear(tracks[routes.track])
     strays, progress = np.abs(places[..., 0]).max(axis=1), _progress(places).tolist()
     bars: defaultdict[int, float] = defaultdict(lambda: -np.inf)
@@ -118,10 +118,9 @@ def _seeds(lanes: Lanes, xy: Floats) -> Ragged:
     for metres in _SEED_RADII:
         radius[lost] = metres
         lost = lost[lanes.near(xy[lost], metres).counts == 0]
-    for track in lost:
+    if len(lost):
         raise InputError(
-            f"no lane is within {_SEED_RADII[-1]} m of {xy[track].tolist()}, "
-            f"where track {track} ends"
+            f"no lane is within {_SEED_RADII[-1]} m of {xy[lost[0]].tolist()}, where a track ends"
         )
     return lanes.near(xy, radius)
 

@@ -46,7 +46,7 @@ class Forecasts(Table):
         xy = np.asarray(guesses)
         if xy.ndim != 4 or np.shape(ids) != xy.shape[:1]:
             raise InputError(
-                f"{np.size(ids)} ids need guesses of shape ({np.size(ids)}, K, T, 2), not {xy.shape}"
+                f"guesses must have shape ({np.size(ids)}, K, T, 2) for these ids, not {xy.shape}"
             )
         if probabilities is not None and np.shape(probabilities) != xy.shape[:2]:
             raise InputError(
@@ -59,7 +59,7 @@ class Forecasts(Table):
     def from_mapping(
         cls, guesses: Mapping[int, ArrayLike], probabilities: Mapping[int, ArrayLike] | None = None
     ) -> Self:
-        """From (K, T, 2) guesses and (K,) probabilities by scenario id, as Argoverse's API takes."""
+        """From (K, T, 2) guesses and (K,) probabilities by scenario id."""
         arrays = [_as_guesses(number, xy) for number, xy in guesses.items()]
         if not arrays:
             raise InputError("there are no forecasts")
@@ -137,8 +137,8 @@ def displacement_errors(
         return figures
 
     total = np.add.reduceat(forecasts.probability[rows], starts)
-    for number in forecasts.scenario[best[total == 0]]:
-        raise InputError(f"scenario {number}: its probabilities are all 0; one must be more")
+    if len(hopeless := forecasts.scenario[best[total == 0]]):
+        raise InputError(f"scenario {hopeless[0]}: its probabilities are all 0; one must be more")
     chance = forecasts.probability[best] / total
     surprise, brier = -np.log(np.maximum(chance, _LEAST_PROBABILITY)), (1 - chance) ** 2
     return figures | {

@@ -1,6 +1,7 @@
-"""The rows of a forecasting scenario's CSV file."""
+"""A forecasting scenario's CSV file: a row for each track at each moment."""
 
 import codecs
+import functools
 import re
 from typing import NamedTuple
 
@@ -15,102 +16,164 @@ from devkit.io.rows import _number
 COLUMNS = "TIMESTAMP", "X", "Y", "TRACK_ID", "OBJECT_TYPE", "CITY_NAME"
 """Three numbers, then three words. A file may have them in any order, among others."""
 
+MOST_STEPS = MOST_TRACKS = 2000
+
 _NUMBERS, _TRACK_ID, _UNUSED = 3, 3, len(COLUMNS)
-_PADDING = ' "'
 _SPACE, _QUOTE, _RETURN, _NEWLINE = b' "\r\n'
 _HEADER = re.compile(rb"[^\r\n]*TRACK_ID[^\r\n]*", re.IGNORECASE)
 _LINE = re.compile(rb"[^\r\n]*")
 
+_WHOLE, _MALFORMED, _REPEATED, _TOO_MANY = range(4)
+_PROBLEMS = {
+    _MALFORMED: "it needs a field for each heading, and numbers with a decimal point for "
+    "TIMESTAMP, X and Y",
+    _REPEATED: "its track has a row for that time already",
+    _TOO_MANY: f"a scenario has at most {MOST_TRACKS:,} tracks and {MOST_STEPS:,} times",
+}
 
-class ScenarioRows(NamedTuple):
-    """N rows of M tracks, which are numbered in order of appearance.
+
+class Tracks(NamedTuple):
+    """M tracks in order of appearance, at T moments in order of time.
 
     Attributes:
-        numbers: (N, 3) seconds, x and y.
-        track: (N,) the track of each row.
-        words: The id, object type and city of each track.
+        timestamps: (T,) nanoseconds.
+        xy: (M, T, 2) metres; NaN where a track has no row.
+        ids: As written.
+        kinds: "AGENT", "AV" or "OTHERS".
+        cities: "PIT" or "MIA".
     """
 
-    numbers: Floats
-    track: Ints
-    words: list[list[str]]
+    timestamps: Ints
+    xy: Floats
+    ids: list[str]
+    kinds: list[str]
+    cities: list[str]
 
 
-def read_rows(document: Document) -> ScenarioRows:
+def read_tracks(document: Document) -> Tracks:
     """Every row below the header. Commas, semicolons or tabs may separate the fields."""
-    text = document.text.removeprefix(codecs.BOM_UTF8) + b"\n"
-    header = _HEADER.search(text, 0, 10_000)
-    titles = header[0].decode(errors="replace").upper() if header else ""
-    separator = max(",;\t", key=titles.count)
-    names = [title.strip(_PADDING) for title in titles.split(separator)]
-    if not header or any(names.count(name) != 1 for name in COLUMNS):
+    text = document.text.removeprefix(codecs.BOM_UTF8)
+    text += b"" if text.endswith(b"\n") else b"\n"
+    header = _HEADER.search(text, 0, 1000)
+    if not header or not (layout := _layout(header[0])):
         raise InputError(
             f"{document.path}, line 1: a scenario is UTF-8 text that starts with the header "
             "TIMESTAMP,TRACK_ID,OBJECT_TYPE,X,Y,CITY_NAME; is it the right kind of file?"
         )
-
-    def fields(offset: int) -> list[str]:
-        line = _LINE.match(text, offset)
-        return line[0].decode(errors="replace").split(separator) if line else []
-
-    roles = np.array([COLUMNS.index(name) if name in COLUMNS else _UNUSED for name in names])
-    numbers, track, firsts, stop = _scan(
+    separator, roles, places = layout
+    timestamps, xy, first_rows, outcome, stop = _scan(
         np.frombuffer(text, np.uint8), header.end(), ord(separator), roles
     )
-    if stop < len(text):
+    if outcome != _WHOLE:
+        line = _LINE.findall(text, stop, stop + 200)[0].decode(errors="replace")
         raise InputError(
-            f"{document.path}, line {len(text[:stop].splitlines()) + 1}: "
-            f"{separator.join(fields(stop))[:200]!r} is not {len(names)} fields with finite "
-            "numbers, written with a decimal point, for TIMESTAMP, X and Y; mend that line or "
-            "download the file again"
+            f"{document.path}, line {len(text[:stop].splitlines()) + 1}: {line!r} is not a row: "
+            f"{_PROBLEMS[outcome]}; mend that line or download the file again"
         )
-    places = [names.index(name) for name in COLUMNS[_NUMBERS:]]
-    words = [[row[at].strip(_PADDING) for at in places] for row in map(fields, firsts.tolist())]
-    return ScenarioRows(numbers, track, words)
+    words = first_rows.tobytes().translate(None, b' "').decode(errors="replace")
+    exact, upper = words.split(separator)[:-1], words.upper().split(separator)[:-1]
+    ids, kinds, cities = (slice(place, None, len(roles)) for place in places)
+    return Tracks(timestamps, xy, exact[ids], upper[kinds], upper[cities])
+
+
+@functools.lru_cache
+def _layout(header: bytes) -> tuple[str, Ints, list[int]] | None:
+    """The separator, each field's place in `COLUMNS`, and the fields that hold the words."""
+    titles = header.decode(errors="replace").upper()
+    separator = max(",;\t", key=titles.count)
+    names = [title.strip(' "') for title in titles.split(separator)]
+    if any(names.count(name) != 1 for name in COLUMNS):
+        return None
+    roles = np.array([COLUMNS.index(name) if name in COLUMNS else _UNUSED for name in names])
+    return separator, roles, [names.index(name) for name in COLUMNS[_NUMBERS:]]
 
 
 @compiled
-def _scan(text: Array, offset: int, separator: int, roles: Ints) -> tuple[Floats, Ints, Ints, int]:
-    """The numbers and the track of each row, where each track's first row starts, and where the
-    first line that is not a row starts. The text ends with a line end.
-    """  # noqa: D205
+def _scan(
+    text: Array, offset: int, separator: int, roles: Ints
+) -> tuple[Ints, Floats, Array, int, int]:
+    """Times, positions, the text of each track's first row, the outcome, and the last row read.
+
+    The text ends with a line end.
+    """
     most = len(text) // 8
-    numbers, tracks = np.empty((most, _NUMBERS)), np.empty(most, np.int64)
-    keys, firsts = np.empty(most, np.int64), np.empty(most, np.int64)
-    at, one, rows, known, track = np.uint64(offset), np.uint64(1), 0, 0, 0
-    while True:
-        start = at
-        while at < len(text) and (text[at] <= _SPACE or text[at] == separator):  # Empty lines.
-            start = at + one if text[at] == _NEWLINE or text[at] == _RETURN else start
-            at += one
-        if at == len(text):
-            return numbers[:rows], tracks[:rows], firsts[:known], len(text)
-        at, key = start, 0
-        for column, role in enumerate(roles):
-            is_good = True
-            if role < _NUMBERS:
-                numbers[rows, role], at = _number(text, _past_padding(text, at))
-                is_good, at = abs(numbers[rows, role]) < 1e10, _past_padding(text, at)
-            else:
-                while text[at] != separator and text[at] > _RETURN:
-                    if role == _TRACK_ID and text[at] > _QUOTE:
-                        key = key * 1_000_003 + text[at]
-                    at += one
-            is_end = text[at] == _NEWLINE or text[at] == _RETURN
-            if not is_good or not (is_end if column == len(roles) - 1 else text[at] == separator):
-                return numbers[:rows], tracks[:rows], firsts[:known], np.int64(start)
-            at += one
-        for _ in range(known):  # Tracks come in much the same order at every step.
-            track = track + 1 if track + 1 < known else 0
-            if keys[track] == key:
-                break
-        else:
-            track, keys[known], firsts[known], known = known, key, start, known + 1
-        tracks[rows], rows = track, rows + 1
+    numbers, facts = np.empty((most, _NUMBERS)), np.empty((most, 3), np.int64)
+    keys, times = np.empty(MOST_TRACKS + 1, np.int64), np.empty(MOST_STEPS + 1, np.int64)
+    first_rows, written = np.empty(len(text), np.uint8), 0
+    rows, tracks, steps, track, step, outcome = 0, 0, 0, 0, 0, _WHOLE
+    start = _next_row(text, offset, separator)
+    while start < len(text) and outcome == _WHOLE:
+        key, end = _read_row(text, start, separator, roles, numbers, rows)
+        if end < 0 or tracks > MOST_TRACKS or steps > MOST_STEPS:
+            outcome = _MALFORMED if end < 0 else _TOO_MANY
+            break
+        seconds = np.floor(numbers[rows, 0])
+        time = int(seconds) * 10**9 + int((numbers[rows, 0] - seconds) * 1e9 + 0.5)
+        track, step = _place(keys, tracks, key, track), _place(times, steps, time, step)
+        if track == tracks:
+            for at in range(start, end + 1):
+                first_rows[written], written = text[at] if at < end else separator, written + 1
+        tracks, steps = max(tracks, track + 1), max(steps, step + 1)
+        facts[rows, 0], facts[rows, 1], facts[rows, 2] = track, step, start
+        rows, start = rows + 1, _next_row(text, end, separator)
+
+    order = np.argsort(times[:steps])
+    xy, rank = np.full((tracks, steps, 2), np.nan), np.argsort(order)
+    for row in range(rows):
+        track, step = facts[row, 0], rank[facts[row, 1]]
+        if outcome == _WHOLE and not np.isnan(xy[track, step, 0]):
+            outcome, start = _REPEATED, facts[row, 2]
+        xy[track, step, 0], xy[track, step, 1] = numbers[row, 1], numbers[row, 2]
+    return times[order], xy, first_rows[:written], outcome, start
 
 
 @compiled
-def _past_padding(text: Array, at: np.uint64) -> np.uint64:
-    while text[at] == _SPACE or text[at] == _QUOTE:
-        at += np.uint64(1)
-    return at
+def _read_row(
+    text: Array, start: int, separator: int, roles: Ints, numbers: Floats, row: int
+) -> tuple[int, int]:
+    """Write a row's numbers. Returns a hash of its track id, and where it ends or else −1."""
+    at, one, key = np.uint64(start), np.uint64(1), 0
+    for column in range(len(roles)):
+        role, is_good = roles[column], True
+        while text[at] == _SPACE or text[at] == _QUOTE:
+            at += one
+        if role < _NUMBERS:
+            number, at = _number(text, at)
+            numbers[row, role], is_good = number, abs(number) < 9e9  # Seconds must fit in int64.
+        elif role == _UNUSED:
+            while text[at] != separator and text[at] > _RETURN:
+                at += one
+        else:
+            word = 0
+            while text[at] != separator and text[at] > _QUOTE:
+                word, at = word * 257 + text[at], at + one
+            key, is_good = word if role == _TRACK_ID else key, word != 0
+        while text[at] == _SPACE or text[at] == _QUOTE:
+            at += one
+        is_end = text[at] == _NEWLINE or text[at] == _RETURN
+        if not (is_good and (is_end if column == len(roles) - 1 else text[at] == separator)):
+            return key, -1
+        at += one
+    return key, int(np.int64(at)) - 1
+
+
+@compiled
+def _next_row(text: Array, offset: int, separator: int) -> int:
+    """From the end of a line, where the next one that holds anything starts."""
+    for at in range(offset, len(text)):
+        if text[at] == _NEWLINE or text[at] == _RETURN:
+            offset = at + 1
+        elif text[at] > _QUOTE and text[at] != separator:
+            break
+    return offset
+
+
+@compiled
+def _place(values: Ints, count: int, value: int, guess: int) -> int:
+    """Where a value is among the first `count`, looking from `guess` on; it is added if new."""
+    for _ in range(count):
+        if values[guess] == value:
+            return guess
+        guess = guess + 1 if guess + 1 < count else 0
+    values[count] = value
+    return count

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from devkit.datasets.argoverse.recognition import refuse_argoverse_2
-from devkit.datasets.argoverse.scenario_file import read_rows
+from devkit.datasets.argoverse.scenario_file import read_tracks
 from devkit.errors import InputError, NotAvailableError
 from devkit.geometry.arrays import Array, Floats, Ints
 from devkit.io.documents import Document
@@ -137,7 +137,9 @@ def find_scenarios(top: Folder) -> list[tuple[Folder, dict[int, str]]]:
     if found := list(top.search(_files_in)):
         return found
     refuse_argoverse_2(top.path)
-    raise InputError(f"{top.path} holds no scenarios: expected files such as 2645.csv in or below it")
+    raise InputError(
+        f"{top.path} holds no scenarios: expected files such as 2645.csv in or below it"
+    )
 
 
 def read_files(
@@ -150,8 +152,8 @@ def read_files(
 ) -> Scenarios:
     """As `read_scenarios`, from one of the folders that `find_scenarios` gives."""
     wanted = list(files if ids is None else ids)
-    for absent in sorted(set(wanted) - files.keys()):
-        raise NotAvailableError(f"{folder.path} has no scenario {absent}")
+    if absent := sorted(set(wanted) - files.keys()):
+        raise NotAvailableError(f"{folder.path} has no scenario {absent[0]}")
     if not (names := [files[number] for number in wanted]):
         raise InputError("name at least one scenario")
     chunks = (names[at : at + _FILES_PER_CHUNK] for at in range(0, len(names), _FILES_PER_CHUNK))
@@ -175,31 +177,21 @@ def _read_chunk(folder: Folder, others: bool, names: list[str]) -> list[Scenario
 
 
 def _parse(document: Document, others: bool) -> Scenario:
-    numbers, track, words = read_rows(document)
-    kinds = [kind.upper() for _, kind, _ in words]
+    timestamps, xy, ids, kinds, cities = read_tracks(document)
     if kinds.count("AGENT") != 1:
         raise _damaged(document, f"{kinds.count('AGENT')} tracks are the AGENT, but one must be")
-    seconds = np.unique(numbers[:, 0])
-    # One row more, which stays NaN, for a scenario without an AV.
-    xy = np.full((len(words) + 1, len(seconds), 2), np.nan)
-    cells = track * len(seconds) + np.searchsorted(seconds, numbers[:, 0])
-    xy.reshape(-1, 2)[cells] = numbers[:, 1:]
-    if (repeats := np.bincount(cells)).max() > 1:
-        twice, step = divmod(repeats.argmax(), len(seconds))
-        raise _damaged(document, f"track {words[twice][0]} has two rows at {seconds[step]} s")
-    agent, av = kinds.index("AGENT"), kinds.index("AV") if "AV" in kinds else -1
-    for moment in seconds[np.isnan(xy[agent, :, 0])]:
-        raise _damaged(document, f"the AGENT has no row at {moment} s")
-    rest = [row for row in range(len(words)) if row not in (agent, av)] if others else []
-    fraction, whole = np.modf(seconds)
+    agent, av = kinds.index("AGENT"), kinds.index("AV") if "AV" in kinds else None
+    if (absent := np.isnan(xy[agent, :, 0])).any():
+        raise _damaged(document, f"the AGENT has no row at {timestamps[absent][0] / 1e9} s")
+    rest = [row for row in range(len(ids)) if row not in (agent, av)] if others else []
     return Scenario(
         _id_of(document.path.name),
-        words[agent][2].upper(),
-        whole.astype(np.int64) * 10**9 + np.rint(fraction * 1e9).astype(np.int64),
+        cities[agent],
+        timestamps,
         xy[agent].copy(),
-        xy[av].copy(),
-        xy[rest],
-        np.array([words[row][0] for row in rest], object),
+        np.full(xy.shape[1:], np.nan) if av is None else xy[av].copy(),
+        xy.take(rest, axis=0),
+        np.array([ids[row] for row in rest], object),
     )
 
 

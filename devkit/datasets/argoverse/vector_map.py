@@ -83,8 +83,8 @@ def read_lanes(path: Path, read_bounds: Callable[[Ints], Floats]) -> Lanes:
         def attribute(key: str, meanings: dict[str, _Value]) -> Array:
             given = dict(elements.tags[key])
             values = [given.get(lane, "") for lane in range(len(ids))]
-            for value in set(values) - meanings.keys():
-                lane = ids[values.index(value)]
+            if unknown := sorted(set(values) - meanings.keys()):
+                value, lane = unknown[0], ids[values.index(unknown[0])]
                 raise InputError(f"{key} of lane {lane} is {value!r}, not {' or '.join(meanings)}")
             return map_distinct(meanings.__getitem__, values, object)
 
@@ -112,10 +112,10 @@ def _centerlines(elements: _Elements, ids: Ints) -> Polylines:
     xy = np.column_stack([_numbers(elements.nodes[axis::3], float) for axis in (1, 2)])
     nodes = find(_numbers(elements.nodes[::3], int), _numbers(elements.refs, int))
     lines = Polylines(xy[nodes], np.array([*elements.first_refs, len(nodes)]))
-    for at in np.flatnonzero(nodes < 0):
-        raise InputError(f"it uses node {elements.refs[at]}, but does not define it")
-    for lane in ids[~((lines.lengths > 0) & (lines.lengths < np.inf))]:
-        raise InputError(f"lane {lane} needs two or more distinct, finite points")
+    if np.any(nodes < 0):
+        raise InputError(f"it uses node {elements.refs[nodes.argmin()]}, but does not define it")
+    if len(broken := ids[~((lines.lengths > 0) & (lines.lengths < np.inf))]):
+        raise InputError(f"lane {broken[0]} needs two or more distinct, finite points")
     return lines
 
 
