@@ -4,10 +4,11 @@ import io
 
 import msgspec
 import numpy as np
+from scipy.spatial import KDTree
 
 from devkit.datasets.argoverse.maps import CITIES, FILES, MAP_FOLDER
 from devkit.datasets.argoverse.scenarios import FUTURE_STEPS, OBSERVED_STEPS
-from devkit.geometry.arrays import Array, Floats, Ints
+from devkit.geometry.arrays import Array, Floats
 from devkit.io.text import format_csv
 from devkit.maps.polylines import Polylines
 from devkit.synthetic import argoverse_town as town
@@ -23,17 +24,13 @@ _CORNER = 6.0  # Metres either way that are driveable at the crossing.
 
 def map_files() -> dict[str, bytes]:
     """By path below the download."""
-    lanes = town.lanes()
-    lines = np.array([lane.centerline for lane in lanes]) + CROSSING[:2]
     y, x = np.abs(np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1])
     farther = np.maximum(x, y)
     is_road = ((np.minimum(x, y) <= town.HALF_ROAD) & (farther <= town.ARM)) | (farther <= _CORNER)
     cell_from_world = np.eye(3)
     cell_from_world[:2, 2] = _REACH - CROSSING[:2]
     contents = {
-        "lanes": _xml(lanes, lines),
-        "bounds": _npy(np.hstack([lines.min(axis=1), lines.max(axis=1)])),
-        "bounds_ids": msgspec.json.encode({row: _FIRST_LANE_ID + row for row in range(len(lanes))}),
+        **lane_files(_placed_lanes()),
         "cell_from_world": _npy(cell_from_world),
         "driveable": _npy(is_road.astype(np.uint8)),
         "ground": _npy(np.full(is_road.shape, CROSSING[2], np.float16)),
@@ -41,15 +38,25 @@ def map_files() -> dict[str, bytes]:
     return {f"{MAP_FOLDER}/{FILES[kind].format(CITIES[CITY])}": contents[kind] for kind in FILES}
 
 
+def lane_files(lanes: list[town.Lane]) -> dict[str, bytes]:
+    """The three files that describe some lanes, by kind."""
+    lines = np.array([lane.centerline for lane in lanes])
+    return {
+        "lanes": _xml(lanes),
+        "bounds": _npy(np.hstack([lines.min(axis=1), lines.max(axis=1)])),
+        "bounds_ids": msgspec.json.encode({row: _FIRST_LANE_ID + row for row in range(len(lanes))}),
+    }
+
+
 def scenario(number: int) -> tuple[bytes, Floats]:
     """A CSV file in which four vehicles cross the town, and its agent's (50, 2) track."""
     rng, steps = np.random.default_rng(number), OBSERVED_STEPS + FUTURE_STEPS
     seconds = np.cumsum(rng.uniform(0.09, 0.11, steps))
-    lines = np.array([lane.centerline for lane in town.lanes()]) + CROSSING[:2]
-    follows = _meet(lines[:, -1], lines[:, 0])
-    crossings = [row for row, lane in enumerate(town.lanes()) if lane.turn]
+    lanes = _placed_lanes()
+    (before, after), lines = _links(lanes), np.array([lane.centerline for lane in lanes])
+    crossings = [row for row, lane in enumerate(lanes) if lane.turn]
     routes = [
-        np.vstack([lines[follows[:, row]][0], lines[row], lines[follows[row]][0]])
+        np.vstack(lines[[*before[row], row, *after[row]]])
         for row in np.roll(crossings, -number)[::3]
     ]
     along = rng.uniform(5, 15, (4, 1)) + rng.uniform(6, 9, (4, 1)) * seconds
@@ -66,35 +73,40 @@ def scenario(number: int) -> tuple[bytes, Floats]:
     return format_csv([header, *rows]), tracks[0]
 
 
-def _meet(ends: Floats, starts: Floats) -> Array:
-    """(N, N) True where two points coincide."""
-    return np.asarray(np.isclose(ends[:, np.newaxis], starts, rtol=0).all(axis=-1))
+def _placed_lanes() -> list[town.Lane]:
+    return [town.Lane(lane.centerline + CROSSING[:2], lane.turn) for lane in town.lanes()]
 
 
-def _xml(lanes: list[town.Lane], lines: Floats) -> bytes:
-    follows, points = _meet(lines[:, -1], lines[:, 0]), lines.shape[1]
-    middles = lines.mean(axis=1)
-    apart = np.linalg.norm(middles[:, np.newaxis] - middles, axis=-1)
+def _links(lanes: list[town.Lane]) -> tuple[list[list[int]], list[list[int]]]:
+    """Each lane's predecessors and successors."""
+    starts, ends = ([lane.centerline[at] for lane in lanes] for at in (0, -1))
+    return _within(0.01, starts, ends), _within(0.01, ends, starts)
 
-    def ids(rows: Array) -> Ints:
-        return _FIRST_LANE_ID + np.flatnonzero(rows)
 
-    nodes = enumerate(lines.reshape(-1, 2).tolist())
-    elements = [f'<node id="{node}" x="{x}" y="{y}"/>' for node, (x, y) in nodes]
-    for row, lane in enumerate(lanes):
+def _within(metres: float, points: list[Floats], others: list[Floats]) -> list[list[int]]:
+    return list(KDTree(others).query_ball_point(points, metres, return_sorted=True))
+
+
+def _xml(lanes: list[town.Lane]) -> bytes:
+    middles = [lane.centerline.mean(axis=0) for lane in lanes]
+    (before, after), beside = _links(lanes), _within(town.HALF_ROAD + 0.01, middles, middles)
+    nodes = np.vstack([lane.centerline for lane in lanes]).tolist()
+    elements = [f'<node id="{node}" x="{x}" y="{y}"/>' for node, (x, y) in enumerate(nodes)]
+    for row, (centerline, turn) in enumerate(lanes):
+        oncoming = None if turn else _FIRST_LANE_ID + min(set(beside[row]) - {row}, default=-1)
         tags = {
-            "has_traffic_control": bool(lane.turn),
-            "turn_direction": lane.turn or "NONE",
-            "is_intersection": bool(lane.turn),
-            "l_neighbor_id": None if lane.turn else ids(np.isclose(apart[row], town.HALF_ROAD))[0],
+            "has_traffic_control": bool(turn),
+            "turn_direction": turn or "NONE",
+            "is_intersection": bool(turn),
+            "l_neighbor_id": oncoming,
             "r_neighbor_id": None,
         }
         elements += [
             f'<way lane_id="{_FIRST_LANE_ID + row}">',
             *(f'<tag k="{key}" v="{value}"/>' for key, value in tags.items()),
-            *(f'<nd ref="{row * points + point}"/>' for point in range(points)),
-            *(f'<tag k="predecessor" v="{other}"/>' for other in ids(follows[:, row])),
-            *(f'<tag k="successor" v="{other}"/>' for other in ids(follows[row])),
+            *(f'<nd ref="{row * len(centerline) + at}"/>' for at in range(len(centerline))),
+            *(f'<tag k="predecessor" v="{_FIRST_LANE_ID + other}"/>' for other in before[row]),
+            *(f'<tag k="successor" v="{_FIRST_LANE_ID + other}"/>' for other in after[row]),
             "</way>",
         ]
     return "\n".join(["<ArgoverseVectorMap>", *elements, "</ArgoverseVectorMap>\n"]).encode()
