@@ -61,12 +61,13 @@ def _as_pairs(points: Floats) -> Floats:
 
 
 def social_features(scenarios: Scenarios) -> Floats:
-    """(S, 20, 3) at each observed step: metres to the nearest neighbour ahead, the same behind,
-    and the number of neighbours.
+    """(S, 20, 3) at each observed step: metres to a neighbour ahead and behind, and their count.
 
-    A neighbour is any track seen within 50 m of the agent. It is ahead or behind if it is within
-    5 m of the line of the agent's latest movement; with nobody there, the distance is 100 m.
-    """  # noqa: D205
+    A neighbour is any track seen within 50 m of the agent. The distances are to the nearest within
+    5 m of the line of the agent's latest movement; with nobody there, they are 100 m.
+    """
+    if not scenarios.is_whole:
+        raise InputError("social features need the other tracks; read them with others=True")
     observed = np.ascontiguousarray(scenarios.observed)
     features = np.full((*observed.shape[:2], 3), (_NOBODY, _NOBODY, 0))
     av = np.ascontiguousarray(scenarios.av)

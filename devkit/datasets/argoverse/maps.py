@@ -102,7 +102,7 @@ class _CityFiles:
     def _raster(self, values: Array) -> Raster:
         matrix = self._matrix("cell_from_world")
         shift = np.round(matrix[:2, -1])
-        if not np.array_equal(matrix[:2], np.column_stack([np.eye(len(shift)), shift])):
+        if len(matrix) < 2 or not np.array_equal(matrix[:2], np.column_stack([np.eye(2), shift])):
             raise self._damaged("cell_from_world", f"{matrix.tolist()} is not a shift by metres")
         return Raster(np.ascontiguousarray(values), (-int(shift[0]), -int(shift[1])))
 

@@ -34,6 +34,7 @@ class Scenario:
         av: (T, 2) the vehicle that recorded the scenario.
         others: (M, T, 2) everything else that was tracked; NaN where it was not seen.
         other_ids: (M,) their ids, as text.
+        is_whole: False if the others were not read.
     """
 
     id: int
@@ -43,6 +44,7 @@ class Scenario:
     av: Floats
     others: Floats
     other_ids: Array
+    is_whole: bool = True
 
     def __repr__(self) -> str:
         return f"Scenario({self.id}, {self.city!r}, {len(self.others)} other tracks)"
@@ -62,6 +64,7 @@ class Scenarios:
     av: Floats
     others: Ragged
     other_ids: Ragged
+    is_whole: bool = True
 
     @classmethod
     def of(cls, scenarios: Iterable[Scenario]) -> "Scenarios":
@@ -82,6 +85,7 @@ class Scenarios:
             np.array([one.av for one in listed]),
             Ragged.of([one.others for one in listed]),
             Ragged.of([one.other_ids for one in listed]),
+            all(one.is_whole for one in listed),
         )
 
     def __len__(self) -> int:
@@ -89,7 +93,8 @@ class Scenarios:
 
     def __getitem__(self, row: int) -> Scenario:
         tracks = self.agent[row], self.av[row], self.others[row], self.other_ids[row]
-        return Scenario(int(self.id[row]), self.city[row], self.timestamps[row], *tracks)
+        number, city = int(self.id[row]), self.city[row]
+        return Scenario(number, city, self.timestamps[row], *tracks, self.is_whole)
 
     def __repr__(self) -> str:
         return f"Scenarios({len(self)} scenarios of {self.agent.shape[1]} steps)"
@@ -178,6 +183,7 @@ def _read_chunk(folder: Folder, others: bool, names: list[str]) -> list[Scenario
 
 def _parse(document: Document, others: bool) -> Scenario:
     timestamps, xy, ids, kinds, cities = read_tracks(document)
+    kinds = list(map(str.upper, kinds))
     if kinds.count("AGENT") != 1:
         raise _damaged(document, f"{kinds.count('AGENT')} tracks are the AGENT, but one must be")
     agent, av = kinds.index("AGENT"), kinds.index("AV") if "AV" in kinds else None
@@ -186,12 +192,13 @@ def _parse(document: Document, others: bool) -> Scenario:
     rest = [row for row in range(len(ids)) if row not in (agent, av)] if others else []
     return Scenario(
         _id_of(document.path.name),
-        cities[agent],
+        cities[agent].upper(),
         timestamps,
         xy[agent].copy(),
         np.full(xy.shape[1:], np.nan) if av is None else xy[av].copy(),
         xy.take(rest, axis=0),
         np.array([ids[row] for row in rest], object),
+        is_whole=others,
     )
 
 

@@ -1,5 +1,6 @@
 """One log's labels beside one run's results, in the frames that are scored."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -74,26 +75,29 @@ class Comparison:
 
 def review(run: str, logs: Iterable[Comparison], is_tracking: bool, lenient: bool) -> list[str]:
     """What a reader of one run's scores should know, unless it is reason to refuse the run."""
-    omitted, strays, rows, unknown, unscored = 0, 0, 0, list[str](), False
+    omitted, strays, classes, unscored = 0, 0, Counter[str](), False
     for log in logs:
         if len(log.omitted) and not (is_tracking or lenient):
             others = f", as are {len(log.omitted) - 1:,} more" if len(log.omitted) > 1 else ""
             raise InputError(f"{log.place(log.omitted[0])} is missing{others}; {MISSING_REMEDY}")
         omitted, strays = omitted + len(log.omitted), strays + log.strays
-        rows += len(log.results)
-        unknown += [name for name in log.results.require("category") if name not in CATEGORIES]
-        unscored |= len(log.results) > 0 and log.results.score is None and not is_tracking
-    classes = f"of a class that Argoverse has not, such as {unknown[0]!r}" if unknown else ""
-    if unknown and len(unknown) == rows:
-        raise InputError(f"{run}: all {rows:,} boxes are {classes}; use VEHICLE, PEDESTRIAN, ...")
-    skipped = "; official skips them" if is_tracking else ""
-    notes = {
-        f"{count_of(omitted, 'missing frame')} counted as empty{skipped}": omitted,
-        f"{count_of(strays, 'file')} of no labelled sweep left out": strays,
-        f"{len(unknown):,} of {rows:,} boxes are {classes}": len(unknown),
-        "boxes without a score were given 1": unscored,
-    }
-    return [f"{run}: {note}." for note, applies in notes.items() if applies]
+        classes.update(log.results.require("category"))
+        unscored |= log.results.score is None and len(log.results) > 0
+    notes = []
+    if unknown := [name for name in classes if name not in CATEGORIES]:
+        count = sum(classes[name] for name in unknown)
+        problem = f"{count:,} of {classes.total():,} boxes have a class such as {unknown[0]!r}"
+        if count == classes.total():
+            raise InputError(f"{run}: {problem}; use Argoverse's: VEHICLE, PEDESTRIAN, BUS, ...")
+        notes.append(f"{problem}, which Argoverse does not have")
+    if omitted:
+        skipped = "; official skips them" if is_tracking else ""
+        notes.append(f"{count_of(omitted, 'missing frame')} counted as empty{skipped}")
+    if strays:
+        notes.append(f"{count_of(strays, 'file')} of no labelled sweep left out")
+    if unscored and not is_tracking:
+        notes.append("boxes without a score were given 1")
+    return [f"{run}: {note}." for note in notes]
 
 
 def distance(offsets: Floats) -> Floats:

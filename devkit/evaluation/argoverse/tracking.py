@@ -53,7 +53,7 @@ class _Sums(NamedTuple):
 def score_tracks(comparisons: Sequence[Comparison], protocol: Protocol) -> Scores:
     """One run. The overall figures, and each log's, are those of vehicles within 100 m."""
     logs = {one.truth.name: _prepared(one, protocol) for one in comparisons}
-    found = {name for log in logs.values() for name in log.results.require("category")}
+    found = set().union(*(log.results.require("category") for log in logs.values()))
     classes = [name for name in CATEGORIES if name in found or name in LEADERBOARD_CLASSES]
     groups = [_pooled(list(logs.values()))] if protocol.pools_ids else list(logs.values())
     by_class = {}
