@@ -56,7 +56,7 @@ def scenario(number: int) -> tuple[bytes, Floats]:
     (before, after), lines = _links(lanes), np.array([lane.centerline for lane in lanes])
     crossings = [row for row, lane in enumerate(lanes) if lane.turn]
     routes = [
-        np.vstack(lines[[*before[row], row, *after[row]]])
+        lines[[*before[row], row, *after[row]]].reshape(-1, 2)
         for row in np.roll(crossings, -number)[::3]
     ]
     along = rng.uniform(5, 15, (4, 1)) + rng.uniform(6, 9, (4, 1)) * seconds
@@ -84,7 +84,7 @@ def _links(lanes: list[town.Lane]) -> tuple[list[list[int]], list[list[int]]]:
 
 
 def _within(metres: float, points: list[Floats], others: list[Floats]) -> list[list[int]]:
-    return list(KDTree(others).query_ball_point(points, metres, return_sorted=True))
+    return KDTree(points).query_ball_tree(KDTree(others), metres)
 
 
 def _xml(lanes: list[town.Lane]) -> bytes:

@@ -25,8 +25,8 @@ _LINE = re.compile(rb"[^\r\n]*")
 
 _WHOLE, _MALFORMED, _REPEATED, _TOO_MANY = range(4)
 _PROBLEMS = {
-    _MALFORMED: "it needs a field for each heading, and numbers with a decimal point for "
-    "TIMESTAMP, X and Y",
+    _MALFORMED: "it needs a field for each heading: a number with a decimal point for TIMESTAMP, "
+    "X and Y, and one word for TRACK_ID, OBJECT_TYPE and CITY_NAME",
     _REPEATED: "its track has a row for that time already",
     _TOO_MANY: f"a scenario has at most {MOST_TRACKS:,} tracks and {MOST_STEPS:,} times",
 }
@@ -137,7 +137,7 @@ def _read_row(
         while text[at] == _SPACE or text[at] == _QUOTE:
             at += one
         if role < _TRACK_ID:
-            number, at = _number(text, at)
+            number, at = _number(text, at)  # type: ignore[arg-type]
             is_good = abs(number) < 9e9  # Seconds must fit in 64 bits as nanoseconds.
             moment = number if role == _TIMESTAMP else moment
             x, y = number if role == _X else x, number if role == _Y else y

@@ -19,7 +19,7 @@ from devkit.maps.ragged import Ragged
 
 OBSERVED_STEPS, FUTURE_STEPS = 20, 30
 
-_FILES_PER_CHUNK = 100
+_FILES_PER_CHUNK = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)

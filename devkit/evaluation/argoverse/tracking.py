@@ -78,6 +78,8 @@ def _prepared(comparison: Comparison, protocol: Protocol) -> _Log:
     if protocol.skips_omitted_frames:
         frames = np.setdiff1d(frames, comparison.omitted)
     labels = _tracked(comparison.labels, comparison.truth, protocol)
+    if np.any(labels.require("track_id") < 0):
+        raise InputError(f"{comparison.truth.place}: a label has no track id; give each one")
     labels = labels[np.isin(labels.require("frame"), frames) & ~_repeated(labels)]
     results = _tracked(comparison.results, comparison.run or comparison.truth, protocol)
     if len(untracked := results[results.require("track_id") < 0]):
