@@ -13,9 +13,9 @@ from devkit.datasets.argoverse.download import open_argoverse
 from devkit.datasets.argoverse.labels import read_cuboids
 from devkit.datasets.argoverse.maps import open_maps
 from devkit.datasets.argoverse.scenarios import read_scenario, read_scenarios
+from devkit.geometry.containment import count_points
 from devkit.io.documents import Document
 from devkit.io.ply import read_ply
-from devkit.synthetic.truth import count_inside
 from tests.argoverse_files import write_log
 
 OFFICIAL_CORNERS = [5, 4, 0, 1, 6, 7, 3, 2]
@@ -95,7 +95,7 @@ def test_cuboids(samples, answers):
     ):
         corners = [one["corners_ego"] for one in expected]
         assert_allclose(table.corners[:, OFFICIAL_CORNERS], corners, rtol=0, atol=1e-9)
-        assert count_inside(table, cloud.xyz).tolist() == [one["num_interior"] for one in expected]
+        assert count_points(cloud, table).tolist() == [one["num_interior"] for one in expected]
 
 
 def test_a_whole_sweep_on_the_map(samples, answers):

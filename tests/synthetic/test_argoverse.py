@@ -8,8 +8,8 @@ from devkit.datasets.argoverse.download import open_argoverse
 from devkit.datasets.argoverse.maps import open_maps
 from devkit.datasets.argoverse.scenarios import read_scenarios
 from devkit.evaluation.argoverse.evaluate import evaluate_argoverse
+from devkit.geometry.containment import count_points
 from devkit.synthetic.argoverse import LOG, write_argoverse
-from devkit.synthetic.truth import count_inside
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def test_the_red_car_is_where_its_box_says(log):
     (u, v), _ = frame.camera().project(car.center[0] - (2.25, 0, 0.3))
     red, green, blue = frame.image()[round(v), round(u)].tolist()
     assert red > 2 * max(green, blue)
-    assert count_inside(car.replace(size=car.size + 0.1), frame.points().xyz)[0] > 100
+    assert count_points(frame.points(), car.replace(size=car.size + 0.1))[0] > 100
 
 
 def test_the_sweeps_lie_on_the_map(root, log):

@@ -90,7 +90,7 @@ class ArgoverseLog(Sequence):
         clouds = []
         for number in self.frames_with("points").tolist() if frames is None else frames:
             cloud = self.frame(number).points()
-            cloud = cloud.replace(attributes={"frame": np.full(len(cloud), number, np.int32)})
+            cloud = cloud.with_attributes(frame=np.full(len(cloud), number, np.int32))
             clouds.append(cloud.transformed(self.pose_at(self.folder.frame_times[number])))
         if not clouds:
             raise NotAvailableError(f"there are no sweeps of {self.name} to accumulate")

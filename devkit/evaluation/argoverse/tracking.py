@@ -104,7 +104,7 @@ def _tracked(boxes: Boxes3D, source: Source, protocol: Protocol) -> Boxes3D:
     if name is None:
         name = map_distinct(lambda number: f"{source.name}-{number}", ids, object)
     away = distance(boxes.center)
-    boxes = boxes.replace(attributes={**boxes.attributes, "name": name})
+    boxes = boxes.with_attributes(name=name)
     return boxes[(boxes.size[:, 2] > 0) & (away > protocol.min_range) & (away < MAX_RANGE)]
 
 
