@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from devkit._compiled import compiled
+from devkit._compiled import compiled, inlined
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Floats, Ints
 from devkit.io.documents import Document
@@ -61,7 +61,9 @@ def read_tracks(document: Document) -> Tracks:
             "TIMESTAMP,TRACK_ID,OBJECT_TYPE,X,Y,CITY_NAME; is it the right kind of file?"
         )
     separator, roles, places = layout
-    timestamps, xy, first_rows, outcome, stop = _scan(text, header.end(), ord(separator), roles)
+    timestamps, xy, first_rows, outcome, stop = _scan(
+        np.frombuffer(text, np.uint8), header.end(), ord(separator), roles
+    )
     if outcome != _WHOLE:
         line = _LINE.findall(text, stop, stop + 200)[0].decode(errors="replace")
         raise InputError(
@@ -73,24 +75,24 @@ def read_tracks(document: Document) -> Tracks:
 
 
 @functools.lru_cache
-def _layout(header: bytes) -> tuple[str, bytes, list[int]] | None:
+def _layout(header: bytes) -> tuple[str, Ints, list[int]] | None:
     """The separator, each field's place in `COLUMNS`, and the fields that hold the words."""
     titles = header.decode(errors="replace").upper()
     separator = max(",;\t", key=titles.count)
     names = [title.strip(' "') for title in titles.split(separator)]
     if any(names.count(name) != 1 for name in COLUMNS):
         return None
-    roles = bytes(COLUMNS.index(name) if name in COLUMNS else _UNUSED for name in names)
+    roles = np.array([COLUMNS.index(name) if name in COLUMNS else _UNUSED for name in names])
     return separator, roles, [names.index(name) for name in COLUMNS[_TRACK_ID:]]
 
 
 @compiled
 def _scan(
-    text: bytes, offset: int, separator: int, roles: bytes
+    text: Array, offset: int, separator: int, roles: Ints
 ) -> tuple[Ints, Floats, Array, int, int]:
     """Times, positions, the text of each track's first row, the outcome, and the last row read.
 
-    The text ends with a line end. It is bytes because passing an array on costs a reference count.
+    The text ends with a line end.
     """
     most = len(text) // 8
     points, facts = np.empty((most, 2)), np.empty((most, 3), np.int64)
@@ -126,9 +128,9 @@ def _scan(
     return times[order], xy, first_rows[:written], outcome, start
 
 
-@compiled
+@inlined
 def _read_row(
-    text: bytes, start: int, separator: int, roles: bytes
+    text: Array, start: int, separator: int, roles: Ints
 ) -> tuple[int, float, float, float, int]:
     """A hash of a row's track id, its time, x and y, and where it ends or else −1."""
     at, one, key, moment, x, y = np.uint64(start), np.uint64(1), 0, 0.0, 0.0, 0.0
@@ -137,7 +139,7 @@ def _read_row(
         while text[at] == _SPACE or text[at] == _QUOTE:
             at += one
         if role < _TRACK_ID:
-            number, at = _number(text, at)  # type: ignore[arg-type]
+            number, at = _number(text, at)
             is_good = abs(number) < 9e9  # Seconds must fit in 64 bits as nanoseconds.
             moment = number if role == _TIMESTAMP else moment
             x, y = number if role == _X else x, number if role == _Y else y
@@ -158,8 +160,8 @@ def _read_row(
     return key, moment, x, y, int(np.int64(at)) - 1
 
 
-@compiled
-def _next_row(text: bytes, offset: int, separator: int) -> int:
+@inlined
+def _next_row(text: Array, offset: int, separator: int) -> int:
     """From the end of a line, where the next one that holds anything starts."""
     for at in range(offset, len(text)):
         if text[at] == _NEWLINE or text[at] == _RETURN:
@@ -169,7 +171,7 @@ def _next_row(text: bytes, offset: int, separator: int) -> int:
     return offset
 
 
-@compiled
+@inlined
 def _place(values: Ints, count: int, value: int, guess: int) -> int:
     """Where a value is among the first `count`, looking from `guess` on; it is added if new."""
     for _ in range(count):
