@@ -190,6 +190,10 @@ def test_detection_on_paper(score):
     expected["CDS"] = 0.75 * (0.625 + 0.25 + 0.5) / 3
     assert evaluation.scores().overall == pytest.approx(expected | {"labels": 1, "results": 1})
     assert each(evaluation, "AP") == [0.75, 0.25]
+    assert [one.breakdowns["class"]["bus"]["AOE"] for one in evaluation.runs["run"].values()] == [
+        np.pi,
+        1,
+    ]
 
 
 def test_only_the_best_claimant_can_be_right(score):

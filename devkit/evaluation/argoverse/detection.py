@@ -121,6 +121,7 @@ def _summarise(
         for metres, precision in zip(THRESHOLDS, precisions, strict=True):
             curves[f"{name}, {metres:g} m"] = precision.tolist()
         figures = _figures(float(np.mean(precisions)), ranked[ranked[:, 0] < _ERROR_THRESHOLD])
+        figures |= {} if len(ranked) else {"AOE": protocol.undetected_aoe}
         by_class[name] = figures | {"labels": sum(labels), "results": len(ranked)}
     counted = [
         one for one in by_class.values() if one["labels"] or protocol.averages_absent_classes

@@ -1,5 +1,6 @@
 """The benchmarks, and the rules by which they are scored. docs/argoverse.md explains them."""
 
+import math
 from dataclasses import dataclass
 
 TRACKING, DETECTION, FORECASTING = "argoverse-track", "argoverse-det", "argoverse-forecast"
@@ -7,7 +8,8 @@ TRACKING, DETECTION, FORECASTING = "argoverse-track", "argoverse-det", "argovers
 BENCHMARKS = {
     TRACKING: "skips the frames and logs that have no results, pools the ids of all logs, and "
     "charges 180° for a reversed heading",
-    DETECTION: "averages over all three classes, even one that has no labels",
+    DETECTION: "averages in the classes that have no labels, and gives a class without detections "
+    "an AOE of 1, not π",
     FORECASTING: "takes DAC from the first K guesses at full length, not from those it scores",
 }
 """Each, with what its official code does differently."""
@@ -26,6 +28,7 @@ class Protocol:
         tells_front_from_back: MOTP_O runs to 180°, not 90°.
         trades_matches: Fewer, closer matches may be preferred to the most that there can be.
         averages_absent_classes: A detection class without labels scores 0 and is averaged in.
+        undetected_aoe: The AOE of a class that has no detections at all.
         dac_as_given: DAC takes the first K guesses whole, whatever their probabilities.
     """
 
@@ -37,6 +40,7 @@ class Protocol:
     tells_front_from_back: bool = False
     trades_matches: bool = False
     averages_absent_classes: bool = False
+    undetected_aoe: float = math.pi
     dac_as_given: bool = False
 
 
@@ -48,6 +52,7 @@ OFFICIAL = Protocol(
     tells_front_from_back=True,
     trades_matches=True,
     averages_absent_classes=True,
+    undetected_aoe=1.0,
     dac_as_given=True,
 )
 PAPER = Protocol(name="paper", match_distance=2.25)
