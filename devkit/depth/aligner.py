@@ -1,6 +1,7 @@
 """Moving depth onto a colour camera's pixels, and colour onto the depth camera's."""
 
 import functools
+from dataclasses import KW_ONLY, dataclass
 
 import cv2
 import numpy as np
@@ -13,9 +14,8 @@ from devkit.geometry.arrays import Floats, Image, Mask
 from devkit.geometry.camera import PinholeCamera
 from devkit.geometry.distortion import Distortion, _one_to_one_radius
 
-MAX_JUMP = 0.03
 
-
+@dataclass(frozen=True)
 class DepthAligner:
     """Shows depth as another camera sees it: `DepthAligner(depth_camera, color_camera)(depth)`.
 
@@ -23,23 +23,21 @@ class DepthAligner:
     surface, depth is interpolated linearly; never across a jump or a hole. The nearest surface
     wins. An aligner can be pickled, and called from several threads at once.
 
-    Args:
+    Attributes:
         depth_camera: The camera that measures depth, along its axis.
         color_camera: The camera to align with, from the same rig.
         max_jump: Neighbours lie on one surface if their depths differ by at most this share.
     """
 
-    def __init__(
-        self,
-        depth_camera: PinholeCamera,
-        color_camera: PinholeCamera,
-        *,
-        max_jump: float = MAX_JUMP,
-    ) -> None:
-        if not 0 <= max_jump < 1:
-            raise InputError(f"max_jump is a share of the depth, from 0 to 1, not {max_jump}")
-        self.depth_camera, self.color_camera, self.max_jump = depth_camera, color_camera, max_jump
-        _tables(depth_camera, color_camera)  # Cached for each process.
+    depth_camera: PinholeCamera
+    color_camera: PinholeCamera
+    _: KW_ONLY
+    max_jump: float = 0.03
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.max_jump < 1:
+            raise InputError(f"max_jump is a share of the depth, from 0 to 1, not {self.max_jump}")
+        _tables(self.depth_camera, self.color_camera)  # Cached for each process.
 
     def __call__(self, depth: ArrayLike) -> Floats:
         """The colour camera's (H, W) float32 metres, along its own axis; NaN where unknown."""

@@ -49,9 +49,9 @@ def read_caltech(
     cameras = {}
     with blame(path, "use the Calib_Results file that the toolbox saved"):
         for name, suffix in suffixes.items():
-            rotation, shift = np.eye(3), np.zeros(3)
-            if name == "right":  # X_right = R · X_left + T
-                rotation, shift = numbers("R", 9).reshape(3, 3), numbers("T", 3) * unit
+            # X_right = R · X_left + T
+            rotation = numbers("R", 9).reshape(3, 3) if name == "right" else np.eye(3)
+            shift = numbers("T", 3) * unit if name == "right" else np.zeros(3)
             width, height = sizes.get(name) or (*numbers("nx", 1), *numbers("ny", 1))
             (fx, fy), (cx, cy) = numbers(f"fc{suffix}", 2), numbers(f"cc{suffix}", 2)
             cameras[name] = PinholeCamera(
@@ -71,6 +71,12 @@ def read_caltech(
                 skew=fx * numbers(f"alpha_c{suffix}", 1)[0],
                 distortion=Distortion(*numbers(f"kc{suffix}", 5)),
             )
+    for name, camera in cameras.items():
+        if camera.cx >= camera.width or camera.cy >= camera.height:
+            raise InputError(
+                f"{path}: the {name} principal point lies outside {camera.width}×{camera.height}; "
+                f"the file has one size for all cameras, so give this one's, as --size {name}=WxH"
+            )
     return Rig(cameras)
 
 
@@ -79,7 +85,7 @@ def _read_variables(path: Path) -> dict[str, Any]:
 
     file = io.BytesIO(read_bytes(path))
     try:
-        return dict(matlab.loadmat(file))
+        return dict(matlab.loadmat(file))  # type: ignore[arg-type]
     except (  # SciPy has all these for bad files.
         *(matlab.MatReadError, zlib.error, NotImplementedError),
         *(ValueError, TypeError, IndexError, OSError),

@@ -1,0 +1,1 @@
+"""CDTB, and other datasets in the VOT layout."""

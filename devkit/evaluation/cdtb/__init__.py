@@ -1,0 +1,1 @@
+"""The long-term tracking benchmark of CDTB."""
