@@ -42,7 +42,7 @@ def read_caltech(
 
     def numbers(name: str, count: int) -> Floats:
         values = np.asarray(variables.get(name, ()))
-        if values.dtype.kind not in "fiu" or values.size != count:
+        if values.dtype.kind not in "fiu" or values.size != count or not np.isfinite(values).all():
             raise InputError(f"{name} is missing, or is not {count} numbers")
         return values.astype(np.float64).ravel()
 

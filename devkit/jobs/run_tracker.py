@@ -111,8 +111,10 @@ def _track(make_tracker: Callable[[], Tracker], sequence: CDTBSequence, files: F
     return Outcome({"sequences": 1, "frames": length})
 
 
-def _checked(answer: tuple[ArrayLike | None, float]) -> tuple[Floats, float]:
-    if len(answer) != 2 or (answer[0] is not None and np.shape(answer[0]) != (4,)):
-        raise InputError(f"update must return (xywh or None, confidence), not {answer}")
-    box, confidence = answer
-    return np.full(4, np.nan if box is None else box, np.float64), float(confidence)
+def _checked(answer: object) -> tuple[Floats, float]:
+    match answer:
+        case (None, confidence):
+            return np.full(4, np.nan), float(confidence)
+        case (box, confidence) if np.shape(box) == (4,):
+            return np.asarray(box, np.float64), float(confidence)
+    raise InputError(f"update must return (xywh or None, confidence), not {answer}")
