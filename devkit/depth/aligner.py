@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from devkit.depth.images import check_depth, pixel_rays
 from devkit.depth.kernel import View, draw, project
+from devkit.depth.tiles import TILE
 from devkit.errors import InputError
 from devkit.geometry.arrays import Floats, Image, Mask
 from devkit.geometry.camera import PinholeCamera
@@ -37,6 +38,8 @@ class DepthAligner:
     def __post_init__(self) -> None:
         if not 0 <= self.max_jump < 1:
             raise InputError(f"max_jump is a share of the depth, from 0 to 1, not {self.max_jump}")
+        if min(self.color_camera.width, self.color_camera.height) < TILE:
+            raise InputError(f"the colour camera needs at least {TILE}×{TILE} pixels")
         _tables(self.depth_camera, self.color_camera)  # Cached for each process.
 
     def __call__(self, depth: ArrayLike) -> Floats:

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,7 +111,7 @@ def _track(make_tracker: Callable[[], Tracker], sequence: CDTBSequence, files: F
     return Outcome({"sequences": 1, "frames": length})
 
 
-def _checked(answer: object) -> tuple[Floats, float]:
+def _checked(answer: Any) -> tuple[Floats, float]:
     match answer:
         case (None, confidence):
             return np.full(4, np.nan), float(confidence)
