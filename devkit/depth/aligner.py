@@ -65,8 +65,7 @@ class DepthAligner:
 
     def _bordered(self, depth: ArrayLike) -> Floats:
         """With a ring of unknown pixels, so that the outermost samples have whole footprints."""
-        metres = np.ascontiguousarray(check_depth(depth, self.depth_camera))
-        return np.pad(metres, 1, constant_values=np.nan)
+        return np.pad(check_depth(depth, self.depth_camera), 1, constant_values=np.nan)
 
     def _draw(self, metres: Floats) -> Floats:
         canvas = np.full((self.color_camera.height, self.color_camera.width), np.nan, np.float32)

@@ -12,7 +12,7 @@ from devkit.geometry.points import PointCloud
 
 
 def check_depth(depth: ArrayLike, camera: PinholeCamera) -> Floats:
-    """A camera's depth image as float32 metres, with NaN wherever it is not positive and finite."""
+    """A camera's depth image as contiguous float32 metres, if it fits the calibration."""
     metres, shape = np.asarray(depth), (camera.height, camera.width)
     if metres.dtype.kind != "f":
         raise InputError(
@@ -24,7 +24,7 @@ def check_depth(depth: ArrayLike, camera: PinholeCamera) -> Floats:
             f"the depth image has shape {metres.shape}, but its calibration is for {shape}; "
             "use the original image, and the camera that made it"
         )
-    return np.where((metres > 0) & (metres < np.inf), metres, np.nan).astype(np.float32, copy=False)
+    return np.ascontiguousarray(metres, np.float32)
 
 
 @functools.lru_cache(maxsize=4)
@@ -44,12 +44,12 @@ def depth_to_cloud(
     """A point in the ego frame for each pixel whose depth is known, row by row.
 
     Args:
-        depth: (H, W) metres along the camera's axis; NaN where unknown.
+        depth: (H, W) metres along the camera's axis; NaN or 0 where unknown.
         camera: The camera on whose pixels the depth lies.
         image: (H, W, 3) uint8 on the same pixels. It becomes the (N, 3) attribute "color".
     """
     metres, rays = check_depth(depth, camera), pixel_rays(camera)
-    known = np.flatnonzero(np.isfinite(metres + rays[..., 0]))
+    known = np.flatnonzero((metres > 0) & np.isfinite(metres + rays[..., 0]))
     ego_from_camera = camera.camera_from_ego.inverse()
     xyz = rays.reshape(-1, 3).take(known, axis=0) * metres.take(known)[:, np.newaxis]
     attributes = {}

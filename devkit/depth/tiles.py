@@ -22,7 +22,7 @@ Vertex: TypeAlias = tuple[Single, Single, Single]
 """Column, row and depth."""
 
 TILE = 4
-ZERO, ONE = np.float32(0), np.float32(1)
+_ZERO, ONE = np.float32(0), np.float32(1)
 _SLACK = np.float32(2e-3)  # Neighbours overlap by this share, so that rounding opens no cracks.
 
 _INTEGER = ir.IntType(32)
@@ -68,9 +68,9 @@ def bounds(a: Single, b: Single, c: Single, d: Single) -> tuple[Single, Single]:
 def _span(limits: tuple[Single, Single], size: int) -> tuple[int, int]:
     """The range of pixels between two coordinates."""
     low, high, last = limits[0] - _SLACK, limits[1] + _SLACK, np.float32(size - 1)
-    if not (low <= last and high >= ZERO):
+    if not (low <= last and high >= _ZERO):
         return 0, 0
-    return int(np.ceil(low if low > ZERO else ZERO)), int(high if high < last else last) + 1
+    return int(np.ceil(low if low > _ZERO else _ZERO)), int(high if high < last else last) + 1
 
 
 @inlined
