@@ -47,6 +47,7 @@ def test_every_naming(tmp_path, files):
         *(lambda text, s=s: text.replace("\n", s) for s in ("\r\n", "\r", " \n", ",,\n")),
         lambda text: text.replace("nan,nan,nan,nan", "1,NaN,3,4"),
         lambda text: text.replace("nan,nan,nan,nan", "2"),
+        lambda text: text.replace("10,", "+10.,").replace("\n0.5", "\n.5"),
         lambda text: "\ufeff" + text,
         lambda text: text[:-1],
         lambda text: text + "\n\n",

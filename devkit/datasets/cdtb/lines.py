@@ -7,13 +7,14 @@ import codecs
 import re
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from devkit.errors import InputError
 from devkit.geometry.arrays import Floats, Ints, Mask
 from devkit.io.documents import Document
 
-_LARGEST = 1e9  # Pixels. Below it, areas are whole numbers that fit 64 bits.
+_LARGEST = 1e9  # Pixels. Anything larger is a tracker that has diverged.
 _TO_SPACES = bytes.maketrans(b',;\t"', b"    ")
 _REGION = "a line is x,y,width,height, or nan,nan,nan,nan where there is no box"
 
@@ -49,9 +50,8 @@ class Regions(NamedTuple):
 def read_regions(document: Document) -> Regions:
     """Ground truth or results. A line of one number is a code, and all codes mean "no box"."""
     text = _plain(document).rstrip() + b"\n"
-    starts = np.append(0, _line_ends(text)[:-1] + 1)
-    is_mask = np.frombuffer(text, np.uint8)[starts] == ord("m")
-    numbers = (b"\n" + text).replace(b"\nm", b"\n")[1:]
+    is_mask = np.frombuffer(text, np.uint8)[_line_edges(text)[:-1]] == ord("m")
+    numbers = re.sub(rb"(?m)^m", b"", text) if is_mask.any() else text
     values, widths = _numbers(document, numbers, _REGION)
     is_shape = is_mask | ((widths >= 6) & (widths % 2 == 0))
     is_box = (widths == 4) & ~is_mask
@@ -78,10 +78,10 @@ def read_values(document: Document) -> tuple[Floats, Mask]:
 def read_tag(document: Document) -> Mask:
     """(N,) True on the lines that hold 1."""
     text = _plain(document).translate(None, b' \t"')
-    ends = _line_ends(text)
-    last = np.frombuffer(text, np.uint8)[ends - 1]
-    is_set, lengths = last == ord("1"), np.diff(ends, prepend=-1) - 1
-    _refuse(document, lengths != (is_set | (last == ord("0"))), "a line is 0 or 1")
+    edges = _line_edges(text)
+    first = np.frombuffer(text, np.uint8)[edges[:-1]]
+    is_set, lengths = first == ord("1"), np.diff(edges) - 1
+    _refuse(document, lengths != (is_set | (first == ord("0"))), "a line is 0 or 1")
     return np.asarray(is_set)
 
 
@@ -105,41 +105,44 @@ def enclose_mask(mask: Floats) -> Floats:
 
 def _plain(document: Document) -> bytes:
     """The text with every line ending in one line feed, and no comma before it."""
-    text = document.text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = document.text.removeprefix(codecs.BOM_UTF8)
+    text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
     text += b"" if text.endswith(b"\n") or not text else b"\n"
     return re.sub(rb",+\n", b"\n", text) if b",\n" in text else text
 
 
-def _line_ends(text: bytes) -> Ints:
-    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+def _line_edges(text: bytes) -> Ints:
+    """(N + 1,) where each line starts, and where the last one ends."""
+    return np.flatnonzero(np.frombuffer(b"\n" + text, np.uint8) == ord("\n"))
 
 
 def _numbers(document: Document, text: bytes, expected: str) -> tuple[Floats, Ints]:
     """All numbers in turn, and (N,) how many each line has."""
-    spaced, ends = text.translate(_TO_SPACES), _line_ends(text)
+    spaced, edges = text.translate(_TO_SPACES), _line_edges(text)
 
     def per_line(marks: Mask) -> Ints:
-        return np.diff(np.searchsorted(np.flatnonzero(marks), ends), prepend=0)
+        return np.diff(np.searchsorted(np.flatnonzero(marks), edges))
 
     is_gap = np.frombuffer(b" " + spaced, np.uint8) <= ord(" ")
     widths = per_line(is_gap[:-1] & ~is_gap[1:])
-    try:
-        values = np.array(spaced.split(), np.float64)
-    except ValueError:
-        is_bad = [not all(map(_is_number, line.split())) for line in spaced.split(b"\n")]
-        raise _complaint(document, is_bad.index(True), expected) from None
+    values = _floats(document, spaced.decode("ascii", "replace"), expected)
     commas = per_line(np.frombuffer(text, np.uint8) == ord(","))
     remedy = "use one kind of separator, a point for decimals, and leave no field empty"
     _refuse(document, (commas > 0) & (commas != widths - 1), remedy)
     return values, widths
 
 
-def _is_number(field: bytes) -> bool:
+def _floats(document: Document, text: str, expected: str) -> Floats:
     try:
-        np.array([field], np.float64)
-    except ValueError:
-        return False
-    return True
+        values = msgspec.convert(text.split(), list[float], strict=False)
+    except msgspec.ValidationError:  # Either a fault, or a spelling that JSON lacks, such as .5
+        values = []
+        for number, line in enumerate(text.split("\n")):
+            try:
+                values += map(float, line.split())
+            except ValueError:
+                raise _complaint(document, number, expected) from None
+    return np.fromiter(values, np.float64, len(values))
 
 
 def _refuse(document: Document, bad: Mask, expected: str) -> None:

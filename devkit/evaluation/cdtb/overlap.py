@@ -5,12 +5,12 @@
 
 import numpy as np
 
-from devkit.geometry.arrays import Array, Floats, ratio
+from devkit.geometry.arrays import Floats, ratio
 
 
 def exact_overlap(first: Floats, second: Floats) -> Floats:
     """(N,) IoU; 0 where either box is missing or has no area."""
-    return _iou(_corners(np.nan_to_num(first)), _corners(np.nan_to_num(second)))
+    return _iou(_corners(first), _corners(second))
 
 
 def pixel_overlap(
@@ -20,28 +20,28 @@ def pixel_overlap(
 
     A pair that together spans at most one row or column gets `degenerate`.
     """
-    boxes = np.stack([first, second])
-    corners = _corners(np.nan_to_num(boxes).astype(np.float32).round().astype(np.int64))
+    ours, theirs = (_corners(one.astype(np.float32).round()) for one in (first, second))
     # A missing box covers nothing, yet its extent is the top left pixel.
-    extents = np.where(np.isnan(boxes), [0, 0, 1, 1], corners)
-    low, high = extents[..., :2].min(axis=0), extents[..., 2:].max(axis=0)
-    is_thin = (high - low <= 1).any(axis=1)
-    is_thin_inside = (np.minimum(high, size) - np.maximum(low, 0) <= 1).any(axis=1)
-    overlap = _iou(*corners.clip(0, [*size, *size]))
+    low = np.minimum(ours[:2], theirs[:2])
+    high = np.maximum(ours[2:] + np.isnan(first[:, 0]), theirs[2:] + np.isnan(second[:, 0]))
+    limit = np.array(size)[:, np.newaxis]
+    is_thin = (high - low <= 1).any(axis=0)
+    is_thin_inside = (np.minimum(high, limit) - np.maximum(low, 0) <= 1).any(axis=0)
+    overlap = _iou(*(one.clip(0, np.vstack([limit, limit])) for one in (ours, theirs)))
     return np.select([is_thin, is_thin_inside], [degenerate, 0.0], overlap)
 
 
-def _corners(xywh: Array) -> Array:
-    return np.concatenate([xywh[..., :2], xywh[..., :2] + xywh[..., 2:]], axis=-1)
+def _corners(xywh: Floats) -> Floats:
+    """(4, N) left, top, right and bottom; all 0 for a missing box."""
+    x, y, width, height = np.where(np.isnan(xywh), 0, xywh).T.astype(np.float64)
+    return np.array([x, y, x + width, y + height])
 
 
-def _iou(first: Array, second: Array) -> Floats:
-    low, high = np.maximum(first[:, :2], second[:, :2]), np.minimum(first[:, 2:], second[:, 2:])
-    shared = _area(low, high)
-    total = _area(first[:, :2], first[:, 2:]) + _area(second[:, :2], second[:, 2:])
-    return ratio(shared, total - shared)
+def _iou(first: Floats, second: Floats) -> Floats:
+    shared = _area(np.maximum(first[:2], second[:2]), np.minimum(first[2:], second[2:]))
+    return ratio(shared, _area(first[:2], first[2:]) + _area(second[:2], second[2:]) - shared)
 
 
-def _area(low: Array, high: Array) -> Array:
-    width, height = np.maximum(high - low, 0).T
+def _area(low: Floats, high: Floats) -> Floats:
+    width, height = np.maximum(high - low, 0)
     return np.asarray(width * height)
