@@ -42,7 +42,7 @@ def write_workspace(root: Path, sequences: int = 80, frames: int = 101_956) -> P
 
 
 def beside_opencv(what: str, aligner: DepthAligner, depth: np.ndarray) -> None:
-    """`cv2.registerDepth` is given no lens distortion, which is its fastest case."""
+    """`cv2.registerDepth` needs OpenCV 5. It is given no lens distortion: its fastest case."""
     source, target = aligner.depth_camera, aligner.color_camera
     pose = (target.camera_from_ego @ source.camera_from_ego.inverse()).as_matrix()
     metres, size = depth.astype(np.float32), (target.width, target.height)

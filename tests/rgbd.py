@@ -20,14 +20,10 @@ def pinhole(width=40, height=30, f=50.0, at=(0, 0, 0), turn=(0, 0, 0), **figures
     )
 
 
-def pixel_grid(camera):
-    return np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)))
-
-
 def plane_depth(camera, normal, distance):
     """The depth image of the plane normal · x = distance."""
     origin = camera.camera_from_ego.inverse().translation
-    rays = camera.unproject(pixel_grid(camera))[0] - origin
+    rays = camera.unproject(camera.pixel_grid())[0] - origin
     return (distance - origin @ normal) / (rays @ normal)
 
 

@@ -13,7 +13,7 @@ from devkit.depth.tiles import TILE
 from devkit.errors import InputError
 from devkit.geometry.arrays import Floats, Image, Mask
 from devkit.geometry.camera import PinholeCamera
-from devkit.geometry.distortion import Distortion, _one_to_one_radius
+from devkit.geometry.distortion import Distortion
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,6 @@ def _tables(depth_camera: PinholeCamera, color: PinholeCamera) -> tuple[Floats, 
         origin=tuple(color_from_depth.translation.astype(np.float32)),
         matrix=tuple(np.array([color.fx, color.skew, color.cx, color.fy, color.cy], np.float32)),
         lens=Distortion(*np.array(color.distortion, np.float32)),
-        reach=np.float32(_one_to_one_radius(color.distortion) ** 2),
+        reach=np.float32(color.distortion.reach**2),
     )
     return np.moveaxis(rays, -1, 0).astype(np.float32, order="C"), view

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from devkit._compiled import compiled
-from devkit.depth.tiles import ONE, Single, Vertex, bounds, fill, inlined
+from devkit._compiled import compiled, inlined
+from devkit.depth.tiles import ONE, Single, Vertex, bounds, fill
 from devkit.geometry.arrays import Floats
 from devkit.geometry.distortion import Distortion
 

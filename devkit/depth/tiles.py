@@ -4,15 +4,15 @@ The compiler does not vectorise loops this short, so a tile is spelt out in its 
 """
 
 import functools
-from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
+from devkit._compiled import inlined
 from devkit.geometry.arrays import Floats
 
 Single: TypeAlias = Any
@@ -27,13 +27,6 @@ _SLACK = np.float32(2e-3)  # Neighbours overlap by this share, so that rounding 
 
 _INTEGER = ir.IntType(32)
 _PIXELS, _ROW = ir.VectorType(ir.FloatType(), TILE * TILE), ir.VectorType(_INTEGER, TILE)
-
-_Function = TypeVar("_Function", bound=Callable[..., object])
-
-
-def inlined(function: _Function) -> _Function:
-    """Mark a part of a compiled function that is too short to be worth a call."""
-    return cast(_Function, register_jitable(forceinline=True, error_model="numpy")(function))
 
 
 @inlined

@@ -89,7 +89,8 @@ def _inputs(sequence: CDTBSequence) -> list[Path]:
 def _track(make_tracker: Callable[[], Tracker], sequence: CDTBSequence, files: Files) -> Outcome:
     length = sequence.length()
     xywh, confidence, seconds = np.full((length, 4), np.nan), np.zeros(length), np.zeros(length)
-    for row, frame in enumerate(sequence[:length]):
+    for row in range(length):
+        frame = sequence.frame(row + 1)
         image, depth = frame.image(), frame.depth() if DEPTHS in sequence.parts else None
         start = time.perf_counter()
         try:

@@ -10,7 +10,7 @@ from devkit.depth.aligner import DepthAligner
 from devkit.depth.images import depth_to_cloud
 from devkit.synthetic import cdtb
 from devkit.synthetic.solids import group
-from tests.rgbd import flying_pixels, kinect, pinhole, pixel_grid, plane_depth
+from tests.rgbd import flying_pixels, kinect, pinhole, plane_depth
 
 
 def post_before_wall():
@@ -64,7 +64,7 @@ def test_a_plane_through_any_lenses_and_pose_is_exact_and_has_no_cracks(rng, rol
         DepthAligner(source, target)(plane_depth(source, *plane)),
         plane_depth(target, *plane),
     )
-    uv, _ = source.project(target.unproject(pixel_grid(target), exact)[0])
+    uv, _ = source.project(target.unproject(target.pixel_grid(), exact)[0])
     margin = np.minimum(uv, [159, 119] - uv).min(axis=-1)
     assert np.mean(margin > 0) > 0.5
     assert np.abs(aligned - exact)[margin > 0].max() < 1e-4
@@ -87,15 +87,17 @@ def test_zero_and_infinity_are_unknown():
     ]
 
 
-def test_samples_land_where_opencv_puts_them():
+def test_samples_land_where_opencv_projects_them():
     source = pinhole(160, 120, 150)
     target = pinhole(480, 360, 440, (0.05, 0.01, 0), (0, 0.03, 0), distortion=(0.1, 0, 0.01, 0, 0))
-    depth = plane_depth(source, np.array([0.2, 0.1, 1]), 2).astype(np.float32)
-    lens, pose = np.array(target.distortion), target.camera_from_ego.as_matrix()
-    sparse = cv2.registerDepth(source.intrinsics, target.intrinsics, lens, pose, depth, (480, 360))
-    difference = (DepthAligner(source, target)(depth) - sparse)[sparse > 0]
-    assert len(difference) > 15_000
-    assert np.abs(difference).max() < 1.2e-3  # OpenCV moves a sample by up to half a pixel.
+    depth = np.full((120, 160), np.nan)
+    depth[15:105:9, 20:140:12] = np.linspace(1, 3, 100).reshape(10, 10)
+    points = target.camera_from_ego.apply(depth_to_cloud(depth, source).xyz).astype(float)
+    lens, still = np.array(target.distortion), np.zeros(3)
+    u, v = cv2.projectPoints(points, still, still, target.intrinsics, lens)[0][:, 0].round().T
+    aligned = DepthAligner(source, target)(depth)
+    np.testing.assert_allclose(aligned[v.astype(int), u.astype(int)], points[:, 2], atol=5e-4)
+    assert np.isfinite(aligned).sum() == pytest.approx(100 * (440 / 150) ** 2, rel=0.1)
 
 
 def test_a_ray_traced_scene_is_right_to_a_millimetre():
@@ -120,7 +122,7 @@ def test_the_real_kinect_pair_agrees_with_libfreenect2(shared):
 
 
 def test_colour_comes_only_from_what_the_colour_camera_sees():
-    image = np.dstack([pixel_grid(pinhole())[..., 0] + 100] * 3).astype(np.uint8)
+    image = np.dstack([pinhole().pixel_grid()[..., 0] + 100] * 3).astype(np.uint8)
     depth = post_before_wall()
     depth[:, 30] = np.nan
     colors, known = DepthAligner(pinhole(), pinhole(at=(0.1, 0, 0))).color_on_depth(depth, image)
@@ -156,6 +158,6 @@ def test_a_cloud_projects_back_onto_its_pixels_with_their_colours(rng):
     depth = np.where(rng.random((30, 40)) < 0.3, np.nan, rng.uniform(1, 5, (30, 40)))
     image = rng.integers(0, 256, (30, 40, 3), np.uint8)
     cloud, known = depth_to_cloud(depth, camera, image), np.isfinite(depth)
-    np.testing.assert_allclose(camera.project(cloud)[0], pixel_grid(camera)[known], atol=1e-3)
+    np.testing.assert_allclose(camera.project(cloud)[0], camera.pixel_grid()[known], atol=1e-3)
     np.testing.assert_allclose(camera.depth(cloud), depth[known], atol=1e-5)
     np.testing.assert_array_equal(cloud.attributes["color"], image[known])

@@ -5,13 +5,13 @@ import pytest
 import devkit
 from devkit.depth.bayer import demosaic
 from devkit.depth.stereo import StereoMatcher
-from tests.rgbd import middlebury_figures, pinhole, pixel_grid, plane_depth
+from tests.rgbd import middlebury_figures, pinhole, plane_depth
 
 WALL = np.array([0.3, -0.1, 1]), 1.5
 
 
 def photograph(camera, texture):
-    points, _ = camera.unproject(pixel_grid(camera), plane_depth(camera, *WALL))
+    points, _ = camera.unproject(camera.pixel_grid(), plane_depth(camera, *WALL))
     texels = (points[..., :2] * 60 + 128).astype(np.float32)
     return cv2.remap(texture, texels, None, cv2.INTER_CUBIC)
 

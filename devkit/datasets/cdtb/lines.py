@@ -154,5 +154,5 @@ def _complaint(document: Document, line: int, expected: str) -> InputError:
     found = _plain(document).split(b"\n")[line].decode(errors="replace")
     if "\0" in found or "\ufffd" in found:
         return InputError(f"{document.path}, line {line + 1}: this is not UTF-8; save it as such")
-    shown = repr(found[:60]) if found.strip() else "an empty line"
+    shown = repr(found[:60]) if found.strip() else "an empty line, but every frame needs one entry"
     return InputError(f"{document.path}, line {line + 1}: found {shown}; {expected}")
