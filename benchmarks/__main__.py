@@ -3,7 +3,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-SUITES = ["stitching", "loading", "geometry", "exporting", "scoring"]
+SUITES = ["stitching", "loading", "geometry", "exporting", "scoring", "argoverse", "cdtb"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")

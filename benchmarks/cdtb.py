@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.inputs import _SHARED
+from benchmarks.inputs import SHARED
 from benchmarks.measure import DEVKIT, duration, faster, process, show, side_by_side
 from devkit.datasets.cdtb.lines import Regions
 from devkit.depth.aligner import DepthAligner
@@ -71,10 +71,10 @@ def run(scratch: Path) -> None:
     show("  median error", f"{np.nanmedian(np.abs(aligner(depth) - exact)) * 1000:.3f} mm")
     beside_opencv("A wall that fills the view", aligner, np.full(depth.shape, 2.0))
 
-    if not (_SHARED / "samples/cdtb").exists():
+    if not (SHARED / "samples/cdtb").exists():
         print("  (the real Kinect and Middlebury pairs are not at hand)")
         return
-    source, target, depth, theirs = kinect(_SHARED)
+    source, target, depth, theirs = kinect(SHARED)
     beside_opencv("Real Kinect frame to 1080p", aligner := DepthAligner(source, target), depth)
     ours = aligner(depth)
     difference = np.abs(ours - theirs)
@@ -84,7 +84,7 @@ def run(scratch: Path) -> None:
         f"{100 * np.sum(ours > 0) / np.sum(theirs > 0):.1f}",
     )
     show("  flying pixels", str(flying_pixels(aligner, depth, ours)))
-    found, wrong, median = middlebury_figures(_SHARED, StereoMatcher)
+    found, wrong, median = middlebury_figures(SHARED, StereoMatcher)
     show(
         "Middlebury: found; off by over 2 px; median error",
         f"{found:.1%}; {wrong:.1%}; {median:.3f} px",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from devkit.datasets.jrdb.catalogue import CATALOGUE
-from devkit.io.text import format_groups
+from devkit.io.lines import format_lines
 
 TEST = {name: entry.frames for name, entry in CATALOGUE.items() if entry.split == "test"}
 # People in view in each sequence: 1.0 million labels in all, with one crowd of 200.
@@ -101,15 +101,15 @@ def _write_detections(
         (
             f"truth/{name}",
             truth,
-            f"0 %d %d 0{' %.0f' * 4}{' %.5f' * 7}",
+            f"0 {{}} {{}} 0{' {0}' * 4}{' {5}' * 7}",
             [occlusion, points, *labelled[0], *labelled[1]],
         ),
-        (f"results/{name}", found, f"0 0 0 -1{' -1' * 4}{' %.4f' * 7}", solid),
-        (f"results/{name}/image_stitched", found, f"0 0 0 -1{' %.2f' * 4}{' -1' * 7}", flat),
+        (f"results/{name}", found, f"0 0 0 -1{' -1' * 4}{' {4}' * 7}", solid),
+        (f"results/{name}/image_stitched", found, f"0 0 0 -1{' {2}' * 4}{' -1' * 7}", flat),
     ):
         (root / folder).mkdir(parents=True)
-        texts = format_groups(
-            f"Pedestrian {row} %.6f\n", [*columns, people.score], people.frame, np.arange(frames)
+        texts = format_lines(
+            f"Pedestrian {row} {{6}}\n", [*columns, people.score], people.frame, np.arange(frames)
         )
         for frame, text in enumerate(texts):
             (root / folder / f"{frame:06d}.txt").write_bytes(text)
@@ -123,13 +123,13 @@ def _write_tracks(
         ("results/tracker/data", found, 0 * found.frame),
     ):
         for task, row, columns in (
-            ("track2d", f"%d -1{' %.2f' * 4}{' -1' * 7}", [hidden, *people.rectangles().T]),
-            ("track3d", f"0 -1{' -1' * 4}{' %.4f' * 7}", people.solid.T),
+            ("track2d", f"{{}} -1{' {2}' * 4}{' -1' * 7}", [hidden, *people.rectangles().T]),
+            ("track3d", f"0 -1{' -1' * 4}{' {4}' * 7}", people.solid.T),
         ):
             (root / task / folder).mkdir(parents=True, exist_ok=True)
             columns = [people.frame, people.track, *columns, people.score]
-            texts = format_groups(
-                f"%d %d Pedestrian 0 {row} %.2f\n", columns, people.frame, np.arange(frames)
+            texts = format_lines(
+                f"{{}} {{}} Pedestrian 0 {row} {{2}}\n", columns, people.frame, np.arange(frames)
             )
             (root / task / folder / f"{name}.txt").write_bytes(b"".join(texts))
     for task in ("track2d", "track3d"):

@@ -10,13 +10,13 @@ import numpy as np
 import devkit
 from devkit.synthetic.jrdb import write_jrdb
 
-_SHARED = Path(os.environ.get("DEVKIT_TEST_DATA") or Path(__file__).parents[2] / "shared")
+SHARED = Path(os.environ.get("DEVKIT_TEST_DATA") or Path(__file__).parents[2] / "shared")
 _OCCLUSIONS = "Fully_visible", "Mostly_visible", "Severely_occluded", "Fully_occluded"
 
 
 def one_frame(scratch: Path) -> devkit.Frame:
     """The real frame where the test data is at hand, or else a generated one."""
-    root = _SHARED / "samples/jrdb/rebuilt"
+    root = SHARED / "samples/jrdb/rebuilt"
     if not root.exists():
         print("  (on a generated frame, which decodes faster than a real one)")
         root = write_jrdb(scratch / "generated", frames=1)

@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 
 import devkit
-from devkit.cli import datasets, evaluate, export
+from devkit.cli import datasets, depth, evaluate, export
 from devkit.errors import DevkitError
 
 app = typer.Typer(
-    help="Load, stitch, export and score JRDB. New here? Run: devkit demo",
+    help="Load, stitch, export and score JRDB, Argoverse 1 and CDTB. New here? Run: devkit demo",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -27,6 +27,7 @@ app.command()(datasets.stitch)
 app.command()(export.export)
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.submit)
+app.command()(depth.align_depth)
 
 
 def _show_version(asked: bool) -> None:

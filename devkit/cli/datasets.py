@@ -1,10 +1,9 @@
 """The commands demo, info, check and stitch."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, BadParameter, Exit, Option
+from typer import Argument, Exit, Option
 
 import devkit
 from devkit.cli.options import (
@@ -14,6 +13,7 @@ from devkit.cli.options import (
     Sequences,
     Splits,
     Workers,
+    parse_size,
     pool,
     runner,
     selected,
@@ -73,7 +73,7 @@ def stitch(
     Writes OUT/images/image_stitched/<sequence>/<frame>.jpg. By default they match the official
     panoramas, so that the official labels fit.
     """
-    dataset, pixels = selected(root, split, sequence), None if size is None else _parse_size(size)
+    dataset, pixels = selected(root, split, sequence), None if size is None else parse_size(size)
     with pool(workers, cluster, processes=False) as chosen:
         report = devkit.stitch(
             dataset,
@@ -85,9 +85,3 @@ def stitch(
             runner=chosen,
         )
     print(report)
-
-
-def _parse_size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"(\d{1,9})[x×,](\d{1,9})", text.lower())):
-        raise BadParameter(f"{text!r} is not a size such as 1880x240", param_hint="--size")
-    return int(match[1]), int(match[2])

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import devkit
-from devkit.cli.datasets import _parse_size
-from devkit.cli.options import Out, Workers, runner
+from devkit.cli.options import Out, Workers, parse_size, runner
 
 
 def align_depth(
@@ -53,7 +52,7 @@ def align_depth(
 
     if calibration.suffix.lower() in (".mat", ".m"):
         pairs = (text.partition("=") for text in size or ())
-        sizes = {name: _parse_size(figures or name) for name, _, figures in pairs}
+        sizes = {name: parse_size(figures or name) for name, _, figures in pairs}
         rig = read_caltech(calibration, sizes=sizes, unit=unit)
     elif size:
         raise devkit.InputError(f"--size is for .mat files; change the size in {calibration}")

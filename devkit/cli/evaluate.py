@@ -1,51 +1,66 @@
 """The commands eval and submit."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import devkit
-from devkit.cli.options import Export, Root, Sequences, Splits, Workers, runner, selected
+from devkit.cli.options import Export, Root, Sequences, Splits, Workers, given, runner
 
 Sizes = Literal["current", "legacy"]
 
-_SIZES = "Order of length and width in the {} text files: since March 2022, or before."
+_SIZES = "JRDB: the order of length and width in the {} files; since March 2022, or before."
+_BENCHMARKS = (
+    "jrdb-det2d, jrdb-det3d, jrdb-track2d, jrdb-track3d, argoverse-track, argoverse-det, "
+    "argoverse-forecast or cdtb."
+)
 
 
 def evaluate(
-    benchmark: Annotated[
-        str, Argument(help="jrdb-det2d, jrdb-det3d, jrdb-track2d or jrdb-track3d.")
-    ],
-    truth: Annotated[Path, Argument(help="A download, or labels in the official text layout.")],
+    benchmark: Annotated[str, Argument(help=_BENCHMARKS)],
+    truth: Annotated[Path, Argument(help="A download, or the benchmark's own label folder.")],
     results: Annotated[Path, Argument(help="One run, a folder of runs, or a zip.")],
     protocol: Annotated[
         list[str] | None,
         Option(
             metavar="NAME",
-            help="corrected, official or paper. May be repeated; by default the first two.",
+            help="corrected, official, paper or vot-0.5; by default the first two. Repeatable.",
         ),
     ] = None,
-    export: Export = None,
     json: Annotated[
         Path | None, Option(metavar="FILE", help="Also write every figure here.")
     ] = None,
     details: Annotated[
         bool, Option("--details", help="Also show each sequence, and the breakdowns.")
     ] = False,
-    iou: Annotated[
-        float | None, Option(help="Overlap that makes a match; by default 0.5 in 2D, 0.3 in 3D.")
-    ] = None,
+    export: Export = None,
     missing: Annotated[
-        Literal["error", "empty"], Option(help="What a missing sequence or frame of results is.")
-    ] = "error",
-    truth_sizes: Annotated[Sizes, Option(help=_SIZES.format("truth's"))] = "current",
-    result_sizes: Annotated[Sizes, Option(help=_SIZES.format("results'"))] = "current",
+        Literal["error", "empty"] | None,
+        Option(help="What a missing sequence or frame of results is; by default an error."),
+    ] = None,
+    iou: Annotated[
+        float | None, Option(help="JRDB: the overlap of a match; by default 0.5 in 2D, 0.3 in 3D.")
+    ] = None,
+    truth_sizes: Annotated[Sizes | None, Option(help=_SIZES.format("truth's"))] = None,
+    result_sizes: Annotated[Sizes | None, Option(help=_SIZES.format("results'"))] = None,
+    maps: Annotated[
+        Path | None, Option(metavar="DIR", help="Argoverse: the maps, if not beside the truth.")
+    ] = None,
+    no_maps: Annotated[
+        bool, Option("--no-maps", help="Argoverse: do without DAC and the region of interest.")
+    ] = False,
+    guesses: Annotated[int | None, Option(help="Forecasts: how many count; by default 6.")] = None,
+    horizon: Annotated[int | None, Option(help="Forecasts: steps; by default 30.")] = None,
+    miss_threshold: Annotated[float | None, Option(help="Forecasts: metres; by default 2.")] = None,
+    missing_confidence: Annotated[
+        float | None, Option(help="CDTB: the confidence of boxes that have none.")
+    ] = None,
     split: Splits = None,
     sequence: Sequences = None,
     workers: Workers = None,
 ) -> None:
-    """Score a detector or a tracker.
+    """Score a detector, a tracker or a forecaster.
 
     For example: devkit eval jrdb-det3d train_dataset my-results --split val
     """
@@ -53,19 +68,27 @@ def evaluate(
 
     if json:
         check_score_path(json)
+    options = given(
+        split=split,
+        export=export,
+        missing=missing,
+        iou=iou,
+        truth_sizes=truth_sizes,
+        result_sizes=result_sizes,
+        maps=False if no_maps else maps,
+        guesses=guesses,
+        horizon=horizon,
+        miss_threshold=miss_threshold,
+        missing_confidence=missing_confidence,
+    )
     evaluation = devkit.evaluate(
         benchmark,
         truth,
         results,
         protocol=protocol or ["corrected", "official"],
-        split=split or (),
         sequences=sequence or (),
-        export=export,
-        iou=iou,
-        missing=missing,
-        truth_sizes=truth_sizes,
-        result_sizes=result_sizes,
         runner=runner(workers),
+        **options,
     )
     print(evaluation.table(details=details))
     if json:
@@ -73,17 +96,17 @@ def evaluate(
 
 
 def submit(
-    benchmark: Annotated[str, Argument(help="As for eval.")],
+    benchmark: Annotated[str, Argument(help="One of JRDB's or Argoverse's, as for eval.")],
     root: Root,
-    results: Annotated[Path, Argument(help="One run: a folder or a zip.")],
-    out: Annotated[Path, Argument(help="The zip to write, or a folder for it.")],
+    results: Annotated[Path, Argument(help="One run.")],
+    out: Annotated[Path, Argument(help="The file to write, or a folder for it.")],
     export: Export = None,
     release: Annotated[
         Literal["2019", "2022"] | None,
-        Option(help="JRDB's leaderboard, if the download does not show its release."),
+        Option(help="JRDB: the leaderboard, if the download does not show its release."),
     ] = None,
     partial: Annotated[
-        bool, Option("--partial", help="Pack less than the whole test split, as a rehearsal.")
+        bool, Option("--partial", help="JRDB: pack less than the whole test split, to rehearse.")
     ] = False,
     result_sizes: Annotated[Sizes | None, Option(help=_SIZES.format("results'"))] = None,
     server_sizes: Annotated[Sizes | None, Option(help=_SIZES.format("packed"))] = None,
@@ -91,12 +114,13 @@ def submit(
     sequence: Sequences = None,
 ) -> None:
     """Check results and pack them for the leaderboard."""
-    options = {
-        "release": release,
-        "partial": partial,
-        "result_sizes": result_sizes,
-        "server_sizes": server_sizes,
-    }
-    given: dict[str, Any] = {name: value for name, value in options.items() if value}
-    dataset = selected(root, split, sequence)
-    print(devkit.submit(benchmark, dataset, results, out, export=export, **given))
+    options = given(
+        split=split,
+        sequences=sequence,
+        export=export,
+        release=release,
+        partial=partial or None,
+        result_sizes=result_sizes,
+        server_sizes=server_sizes,
+    )
+    print(devkit.submit(benchmark, root, results, out, **options))

@@ -1,10 +1,11 @@
 """Arguments and options that several commands share."""
 
+import re
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 import devkit
 
@@ -35,6 +36,11 @@ Cluster = Annotated[
 ]
 
 
+def given(**options: object) -> dict[str, Any]:
+    """The options that the user gave, so that the others keep the library's defaults."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def selected(root: Path, splits: list[str] | None, sequences: list[str] | None) -> "devkit.Dataset":
     """The dataset, narrowed as the options ask."""
     dataset = devkit.open_dataset(root)
@@ -63,3 +69,10 @@ def pool(
         if processes
         else nullcontext(runner(workers))
     )
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """Width and height from such as 1880x240."""
+    if not (match := re.fullmatch(r"(\d{1,9})[x×,](\d{1,9})", text.lower())):
+        raise BadParameter(f"{text!r} is not a size such as 1880x240", param_hint="--size")
+    return int(match[1]), int(match[2])

@@ -9,18 +9,25 @@ from devkit.errors import InputError
 
 
 def open_dataset(root: str | os.PathLike[str]) -> Dataset:
-    """Open a download as it is. Only folders are listed; no file is read until it is needed.
+    """Open a download of JRDB, Argoverse 1 or CDTB as it is. Labels are read when needed.
 
     Args:
-        root: The folder that holds `images`, `labels` and so on, or the one above several such.
+        root: The folder of one split, or the one above several.
     """
     folder = Path(root).expanduser().resolve()
     if not folder.is_dir():
         remedy = "unpack it first" if folder.is_file() else "check the path"
         raise InputError(f"{folder} is not a folder; {remedy}")
-    if dataset := open_jrdb(folder):
+    if dataset := open_jrdb(folder) or _open_other(folder):
         return dataset
     raise InputError(
-        f"{folder} holds no dataset that is recognised; for JRDB, name the folder that holds "
-        "images/, pointclouds/ or labels/, or the folder above that"
+        f"{folder} holds no dataset that is recognised. Name the folder that holds JRDB's images/, "
+        "pointclouds/ or labels/, Argoverse's logs, or CDTB's sequences; or the folder above that"
     )
+
+
+def _open_other(folder: Path) -> Dataset | None:
+    from devkit.datasets.argoverse.download import open_argoverse
+    from devkit.datasets.cdtb.download import open_cdtb
+
+    return open_cdtb(folder) or open_argoverse(folder)

@@ -182,7 +182,9 @@ class Sequence(ABC):
         return sorted(source.iterdir()) if source.is_dir() else [source]
 
     def expected_frames(self, part: Part) -> Ints:
-        """The frames that a sensor should have: all from the first recorded one to the last."""
+        """The frames that a part should have; for a sensor, all from the first to the last."""
+        if part.kind not in SENSOR_KINDS:
+            return self.frames_with(*part)
         recorded = self.recorded_frames()
         return np.arange(recorded[0], recorded[-1] + 1) if len(recorded) else recorded
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from devkit._compiled import compiled, inlined
-from devkit.depth.tiles import ONE, Single, Vertex, bounds, fill
+from devkit.depth.tiles import Single, Vertex, bounds, fill
 from devkit.geometry.arrays import Floats
 from devkit.geometry.distortion import Distortion
+from devkit.geometry.projection import distort
 
 _HALF, _NAN = np.float32(0.5), np.float32(np.nan)
 
@@ -99,11 +100,9 @@ def _midway(a: Vertex, b: Vertex) -> Vertex:
 @inlined
 def _vertex(ray: Vertex, metres: Single, view: View) -> Vertex:
     """`PinholeCamera.project` and `depth` of the point so many metres along a ray."""
-    (fx, skew, cx, fy, cy), (k1, k2, p1, p2, k3) = view.matrix, view.lens
+    fx, skew, cx, fy, cy = view.matrix
     z = ray[2] * metres + view.origin[2]
     x, y = (ray[0] * metres + view.origin[0]) / z, (ray[1] * metres + view.origin[1]) / z
-    r2 = x * x + y * y
-    r2 = r2 if (metres > 0) & (z > 0) & (r2 < view.reach) else _NAN
-    scale = ONE + r2 * (k1 + r2 * (k2 + r2 * k3)) + p2 * (x + x) + p1 * (y + y)
-    x, y = x * scale + p2 * r2, y * scale + p1 * r2
+    is_seen = (metres > 0) & (z > 0) & (x * x + y * y < view.reach)
+    x, y = distort(view.lens, x if is_seen else _NAN, y)
     return fx * x + skew * y + cx, fy * y + cy, z

@@ -1,17 +1,16 @@
 """Metric depth from two cameras side by side."""
 
-import functools
 import math
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from devkit.depth.images import pixel_rays
 from devkit.errors import InputError
 from devkit.geometry.arrays import Floats, Image
 from devkit.geometry.camera import PinholeCamera
 from devkit.geometry.distortion import Distortion
+from devkit.geometry.warp import source_pixels
 
 _STEPS = 16  # OpenCV counts sixteenths of a pixel, and searches multiples of 16 pixels.
 
@@ -54,7 +53,9 @@ class StereoMatcher:
     def rectify(self, left: Image, right: Image) -> tuple[Image, Image]:
         """Both images without distortion, and turned so that a point has the same row in each."""
         first, second = (
-            cv2.remap(camera.check_image(image, name), *_sources(camera, ideal), cv2.INTER_LINEAR)
+            cv2.remap(
+                camera.check_image(image, name), *source_pixels(camera, ideal), cv2.INTER_LINEAR
+            )
             for name, image, camera, ideal in zip(
                 ("the left image", "the right image"),
                 (left, right),
@@ -68,7 +69,7 @@ class StereoMatcher:
     def __call__(self, left: Image, right: Image) -> Floats:
         """(H, W) float32 metres on the pixels of `camera`; NaN where no match is certain."""
         disparity = self._match(*self.rectify(left, right)) - np.float32(self._at_infinity)
-        u, v = _sources(self._cameras[0], self.camera)
+        u, v = source_pixels(self._cameras[0], self.camera)
         is_seen = (np.minimum(u, v) > -1) & (u < self.camera.width) & (v < self.camera.height)
         disparity[~(is_seen & (disparity > 0))] = np.nan
         return np.asarray(np.float32(self.camera.fx * self.baseline) / disparity)
@@ -119,12 +120,3 @@ def _rectified_pair(left: PinholeCamera, right: PinholeCamera) -> tuple[PinholeC
         )
         for camera, pose, slope in zip((left, right), poses, x / z, strict=True)
     )
-
-
-@functools.lru_cache(maxsize=4)
-def _sources(camera: PinholeCamera, ideal: PinholeCamera) -> tuple[Floats, Floats]:
-    """(H, W) columns and rows in a camera's image, for each pixel of one in the same place."""
-    origin = ideal.camera_from_ego.inverse().translation
-    uv, _ = camera.project(origin + pixel_rays(ideal))
-    u, v = np.moveaxis(np.nan_to_num(uv, nan=-2), -1, 0).astype(np.float32, order="C")
-    return u, v

@@ -1,38 +1,27 @@
-"""The one entry point for scoring."""
+"""The one entry point for scoring. A dataset's scorers are imported only when they are used."""
 
-import os
-from collections.abc import Iterable
-from typing import Literal, get_args
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from devkit.errors import InputError, NotAvailableError
-from devkit.evaluation.jrdb.benchmarks import BENCHMARKS
-from devkit.evaluation.jrdb.detection import Detection
-from devkit.evaluation.jrdb.protocols import PROTOCOLS, Protocol
-from devkit.evaluation.jrdb.reading import Reader
-from devkit.evaluation.jrdb.runs import Results, RunFinder
-from devkit.evaluation.jrdb.scoring import Scoring
-from devkit.evaluation.jrdb.tracking import Tracking
-from devkit.evaluation.jrdb.truth import Labels, Truth, as_exported, find_truth
+from devkit.evaluation.options import check_options, one_of
 from devkit.evaluation.scores import Evaluation
-from devkit.formats.jrdb_text import Sizes
-from devkit.formats.predictions import Predictions, with_export
 from devkit.io.runner import Runner
+
+BENCHMARKS = (
+    *("jrdb-det2d", "jrdb-det3d", "jrdb-track2d", "jrdb-track3d"),
+    *("argoverse-track", "argoverse-det", "argoverse-forecast", "cdtb"),
+)
 
 
 def evaluate(
     benchmark: str,
-    truth: Truth,
-    results: Results,
+    truth: Any,
+    results: Any,
     *,
-    protocol: str | Protocol | Iterable[str | Protocol] = "corrected",
-    split: str | Iterable[str] = (),
+    protocol: Any = "corrected",
     sequences: str | Iterable[str] = (),
-    export: str | os.PathLike[str] | None = None,
-    iou: float | None = None,
-    missing: Literal["error", "empty"] = "error",
-    truth_sizes: Sizes = "current",
-    result_sizes: Sizes = "current",
     runner: Runner | None = None,
+    **options: Any,
 ) -> Evaluation:
     """Score results against labels.
 
@@ -40,100 +29,32 @@ def evaluate(
     column, or a list or mapping with a table for each frame. One sequence needs no name.
 
     Args:
-        benchmark: "jrdb-det2d", "jrdb-det3d", "jrdb-track2d" or "jrdb-track3d".
-        truth: A download's folder, a `Dataset` or `Sequence`, a folder or zip in the official text
-            layout, or tables. A `Dataset` keeps its labels, so a second call is faster.
-        results: One run or a folder of runs, as text, JSON or zip; or tables.
-        protocol: "corrected", "official" or "paper", or several.
-        split: Score only "train", "val" or "test", or several.
+        benchmark: One of `BENCHMARKS`.
+        truth: A download's folder, a `Dataset` or `Sequence`, the benchmark's own label folder, or
+            tables. A `Dataset` keeps its labels, so a second call is faster.
+        results: One run, a folder of runs, or a zip; or tables.
+        protocol: "corrected", "official", a benchmark's "paper" or "vot-0.5", or several.
         sequences: Score only these.
-        export: The export that the results are predictions for, in its format. Results that lie
-            in an export's folder need not name it.
-        iou: The overlap that makes a match, in place of the benchmark's 0.5 in 2D and 0.3 in 3D.
-        missing: Whether a sequence or frame that the results lack is an error or counts as empty.
-        truth_sizes: The order of length and width in the truth's text files.
-        result_sizes: The same for the results.
         runner: How to run the job.
+        **options: As on the command line. JRDB: `split`, `export`, `missing`, `iou`, `truth_sizes`
+            and `result_sizes`. Argoverse: `split`, `export`, `missing`, `maps`, `guesses`,
+            `horizon` and `miss_threshold`. CDTB: `missing_confidence`.
     """
-    task = BENCHMARKS[_one_of(benchmark, BENCHMARKS, "benchmark")]
-    rules = [
-        one if isinstance(one, Protocol) else PROTOCOLS[_one_of(one, PROTOCOLS, "protocol")]
-        for one in dict.fromkeys([protocol] if isinstance(protocol, str | Protocol) else protocol)
-    ] or [PROTOCOLS["corrected"]]
-    if not 0 < (threshold := task.threshold if iou is None else iou) < 1:
-        raise InputError(f"iou must lie between 0 and 1, not {iou}")
-    lenient = _one_of(missing, ("error", "empty"), "missing") == "empty"
-    for sizes in (truth_sizes, result_sizes):
-        _one_of(sizes, get_args(Sizes), "the order of sizes")
-
-    splits = [name.lower() for name in _listed(split)]
-    everything = find_truth(truth, Reader(task, True, truth_sizes), splits)
-    chosen = _select(everything, splits, _listed(sequences))
-    narrowed = [labels.recording or labels.name for labels in chosen if splits or sequences]
-    results = with_export(results, export, narrowed, missing, runner)
-    if isinstance(results, Predictions):
-        predicted = [one for one in chosen if narrowed or (one.recording or one.name) in results]
-        chosen = [as_exported(labels, results) for labels in predicted or chosen]
-    reader = Reader(task, False, result_sizes)
-    runs = RunFinder(reader, chosen, lenient).find(results)
-    scorers = [
-        (Tracking if task.tracking else Detection)(one, threshold, task.in_3d) for one in rules
-    ]
-    scoring = Scoring(chosen, runs, scorers, reader)
-    by_sequence = (runner or Runner()).map(
-        scoring.measure,
-        chosen,
-        title="Scoring",
-        total=len(chosen),
-        unit="sequence",
-        size=lambda _: 1,
-    )
-    by_run = list(zip(runs, zip(*by_sequence, strict=True), strict=True))
-
-    notes = [note for run, measured in by_run for note in scoring.notes(run, measured)]
-    notes += results.notes if isinstance(results, Predictions) else []
-    if {"corrected", "official"} <= {one.name for one in rules}:
-        notes.insert(0, f"The two differ because the official code {task.official_faults}.")
-    names = [labels.name for labels in chosen]
-    return Evaluation(
-        benchmark=benchmark,
-        runs={run.name: scoring.scores(measured) for run, measured in by_run},
-        sequences=names,
-        left_out=[labels.name for labels in everything if labels.name not in names],
-        settings={
-            "iou": threshold,
-            "split": splits,
-            "missing": missing,
-            "truth_sizes": truth_sizes,
-            "result_sizes": result_sizes,
-        },
-        notes=notes,
-    )
+    score = _scorer(one_of(benchmark, BENCHMARKS, "benchmark"))
+    check_options(options, score, benchmark)
+    given = (truth, results) if benchmark == "cdtb" else (benchmark, truth, results)
+    return score(*given, protocol=protocol, sequences=sequences, runner=runner, **options)
 
 
-def _one_of(value: str, choices: Iterable[str], what: str) -> str:
-    if value not in choices:
-        raise InputError(f"{what} must be one of {', '.join(choices)}, not {value!r}")
-    return value
+def _scorer(benchmark: str) -> Callable[..., Evaluation]:
+    if benchmark.startswith("jrdb"):
+        from devkit.evaluation.jrdb.evaluate import evaluate_jrdb
 
+        return evaluate_jrdb
+    if benchmark.startswith("argoverse"):
+        from devkit.evaluation.argoverse.evaluate import evaluate_argoverse
 
-def _listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+        return evaluate_argoverse
+    from devkit.evaluation.cdtb.evaluate import evaluate_cdtb
 
-
-def _select(truth: list[Labels], splits: list[str], names: list[str]) -> list[Labels]:
-    if not truth:
-        raise InputError("the truth has no sequences")
-    if absent := [split for split in splits if all(labels.split != split for labels in truth)]:
-        known = ", ".join(sorted({labels.split for labels in truth if labels.split})) or "none"
-        raise NotAvailableError(f"the truth has no {absent[0]!r} split; its known splits: {known}")
-    truth = [labels for labels in truth if not splits or labels.split in splits]
-    if absent := sorted(
-        set(names) - {n for labels in truth for n in (labels.name, labels.recording)}
-    ):
-        within = f" in {' or '.join(splits)}" if splits else ""
-        examples = ", ".join(labels.name for labels in truth[:3])
-        raise NotAvailableError(
-            f"the truth has no sequence {absent[0]!r}{within}; it has {examples}, ..."
-        )
-    return [labels for labels in truth if not names or {labels.name, labels.recording} & set(names)]
+    return evaluate_cdtb

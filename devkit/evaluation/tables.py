@@ -9,12 +9,18 @@ from devkit.io.text import Figure, count_of, format_table
 if TYPE_CHECKING:
     from devkit.evaluation.scores import Evaluation, Figures
 
-_PERCENTAGES = "AP", "HOTA", "DetA", "AssA", "MOTA", "MOTP", "IDF1", "recall"
-_DISTANCES = "OSPA", "OSPA2"
-_COLUMNS = (
-    *("AP", "OSPA", "HOTA", "DetA", "AssA", "MOTA", "MOTP", "IDF1", "OSPA2"),
-    *("recall", "IDSW", "FP", "FN", "labels"),
+# Each benchmark's columns. A heading is the figure's name, and then its unit if it has one.
+_JRDB = (
+    "AP %, OSPA, HOTA %, DetA %, AssA %, MOTA %, MOTP %, IDF1 %, OSPA2, recall %, IDSW, FP, FN, "
+    "labels"
 )
+_COLUMNS = {
+    "argoverse-track": "MOTA %, MOTP m, MOTP_O °, MOTP_I, IDF1 %, MT, ML, IDSW, FP, FN, labels",
+    "argoverse-det": "AP %, ATE m, ASE, AOE rad, CDS %, labels",
+    "argoverse-forecast": "minADE m, minFDE m, MR %, DAC %, p-minFDE, brier-minFDE, scenarios",
+    "cdtb": "F %, precision %, recall %, Re0 %, success %, TNR %, frames",
+}
+_MOST_ROWS = 200
 
 
 def format_evaluation(evaluation: "Evaluation", details: bool) -> str:
@@ -22,31 +28,31 @@ def format_evaluation(evaluation: "Evaluation", details: bool) -> str:
     scope = count_of(len(evaluation.sequences), "sequence")
     if evaluation.left_out:
         scope += f" (partial: {len(evaluation.left_out)} left out)"
-    overall, blocks = {}, []
+    columns, overall, blocks = _COLUMNS.get(evaluation.benchmark, _JRDB).split(", "), {}, []
     for run, protocols in evaluation.runs.items():
         for protocol, scores in protocols.items():
             overall[run, protocol] = scores.overall
-            if details:
-                groups = {"sequence": scores.sequences, **scores.breakdowns}
-                blocks += [
-                    _table(
-                        [f"{run}, {protocol}: {kind}"], {(name,): row for name, row in rows.items()}
-                    )
-                    for kind, rows in groups.items()
-                ]
+            groups = {"sequence": scores.sequences, **scores.breakdowns} if details else {}
+            blocks += [
+                _table([f"{run}, {protocol}: {kind}"], columns, {(k,): v for k, v in rows.items()})
+                for kind, rows in groups.items()
+                if len(rows) <= _MOST_ROWS
+            ]
     notes = [textwrap.fill(note, 100, break_on_hyphens=False) for note in evaluation.notes]
     heading = f"{evaluation.benchmark} on {scope}"
-    return "\n\n".join([heading, *blocks, _table(["run", "protocol"], overall), *notes])
+    return "\n\n".join([heading, *blocks, _table(["run", "protocol"], columns, overall), *notes])
 
 
-def _table(headings: list[str], rows: Mapping[Any, "Figures"]) -> str:
-    columns = [name for name in _COLUMNS if all(name in figures for figures in rows.values())]
-    titles = [f"{name} %" if name in _PERCENTAGES else name for name in columns]
-    body = [[*key, *(_cell(name, row[name]) for name in columns)] for key, row in rows.items()]
-    return format_table([[*headings, *titles], *body])
+def _table(headings: list[str], columns: list[str], rows: Mapping[Any, "Figures"]) -> str:
+    known = {name for figures in rows.values() for name in figures}
+    shown = [column for column in columns if column.split()[0] in known]
+    body = [[*key, *(_cell(column, figures) for column in shown)] for key, figures in rows.items()]
+    return format_table([[*headings, *shown], *body])
 
 
-def _cell(name: str, value: float) -> object:
-    if name in _PERCENTAGES:
+def _cell(column: str, figures: "Figures") -> object:
+    if (value := figures.get(column.split()[0])) is None:
+        return "-"
+    if column.endswith("%"):
         return Figure(f"{100 * value:.2f}")
-    return Figure(f"{value:.4f}") if name in _DISTANCES else value
+    return value if isinstance(value, int) else Figure(f"{value:.4f}")

@@ -17,12 +17,13 @@ from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import refuse_rows
 from devkit.geometry.transform import EGO, require_reference
 from devkit.io.documents import blame
-from devkit.io.text import format_groups
+from devkit.io.lines import format_lines
 
 _RECORD = (
-    '{"center": {"x": %r, "y": %r, "z": %r}, "rotation": {"x": %r, "y": %r, "z": %r, "w": %r}, '
-    '"length": %r, "width": %r, "height": %r, "track_label_uuid": %s, "timestamp": %d, '
-    '"label_class": %s'
+    '{"center": {"x": {12}, "y": {12}, "z": {12}}, '
+    '"rotation": {"x": {12}, "y": {12}, "z": {12}, "w": {12}}, '
+    '"length": {12}, "width": {12}, "height": {12}, "track_label_uuid": {word}, "timestamp": {}, '
+    '"label_class": {word}'
 )
 
 
@@ -66,8 +67,8 @@ def cuboid_files(
             map_distinct(lambda name: _json(name.upper()), boxes.require("category"), object),
             *([] if boxes.score is None else [boxes.score]),
         ]
-        row = _RECORD + ("},\n" if boxes.score is None else ', "score": %r},\n')
-        texts = format_groups(row, columns, frame, np.arange(len(frame_times)))
+        row = _RECORD + ("},\n" if boxes.score is None else ', "score": {12}},\n')
+        texts = format_lines(row, columns, frame, np.arange(len(frame_times)))
     for time, text in zip(frame_times, texts, strict=True):
         yield f"{log}/{LABELS.path(time)}", b"[" + text.removesuffix(b",\n") + b"]\n"
 

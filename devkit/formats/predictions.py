@@ -46,6 +46,19 @@ class Predictions(dict[str, Boxes2D | Boxes3D]):
         self.releases: dict[str, str | None] = {}
         self.notes: list[str] = []
 
+    def by_frame(self) -> dict[str, dict[int, Boxes2D | Boxes3D]]:
+        """For each sequence, a table for each exported frame."""
+        found = {}
+        for name, boxes in self.items():
+            boxes, frames = (
+                boxes[np.argsort(boxes.require("frame"), kind="stable")],
+                self.frames[name],
+            )
+            cuts = np.searchsorted(boxes.require("frame"), [*frames, frames[-1] + 1]).tolist()
+            tables = (boxes[start:stop] for start, stop in itertools.pairwise(cuts))
+            found[name] = dict(zip(frames.tolist(), tables, strict=True))
+        return found
+
 
 def read_predictions(
     export: str | os.PathLike[str],

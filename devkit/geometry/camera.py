@@ -63,14 +63,14 @@ class Camera(ABC):
         """
         from devkit.geometry.projection import project
 
-        local = self._in_camera(points)
-        uv, valid = np.empty((*local.shape[:-1], 2), local.dtype), np.empty(local.shape[:-1], bool)
-        project(self.optics, local.reshape(-1, 3), uv.reshape(-1, 2), valid.reshape(-1))
+        xyz, pose = self._in_ego(points), self.camera_from_ego.as_matrix()[:3].ravel().tolist()
+        uv, valid = np.empty((*xyz.shape[:-1], 2), xyz.dtype), np.empty(xyz.shape[:-1], bool)
+        project(self.optics, tuple(pose), xyz.ravel(), uv.reshape(-1), valid.reshape(-1))
         return uv, valid
 
     def depth(self, points: ArrayLike | PointCloud) -> Floats:
         """(...,) metres: along a pinhole's axis, or away from a cylinder's."""
-        return self._depth(self._in_camera(points))
+        return self._depth(self.camera_from_ego.apply(self._in_ego(points)))
 
     def unproject(self, uv: ArrayLike, depth: ArrayLike = 1.0) -> tuple[Floats, Mask]:
         """The points seen at (..., 2) pixels and a `depth`; the inverse of `project`.
@@ -120,12 +120,11 @@ class Camera(ABC):
             )
         return pixels
 
-    def _in_camera(self, points: ArrayLike | PointCloud) -> Floats:
-        """(..., 3) optical coordinates."""
+    def _in_ego(self, points: ArrayLike | PointCloud) -> Floats:
         if isinstance(points, PointCloud):
             require_reference(points.reference, self.camera_from_ego.source, "the points")
             points = points.xyz
-        return self.camera_from_ego.apply(points)
+        return coordinates(points, 3, "points")
 
     def _settle(self, positive: tuple[str, ...], others: tuple[str, ...]) -> None:
         """Check figures, and store them as plain floats."""

@@ -83,8 +83,9 @@ def polynomial(
 ) -> tuple[_Coordinate, _Coordinate]:
     """Where a lens puts the ideal points (x, y)."""
     (k1, k2, p1, p2, k3), r2 = lens, x * x + y * y
-    scale = 1 + r2 * (k1 + r2 * (k2 + r2 * k3)) + 2 * p2 * x + 2 * p1 * y
-    return x * scale + p2 * r2, y * scale + p1 * r2
+    # Without a literal, compiled code keeps single precision.
+    stretch = r2 * (k1 + r2 * (k2 + r2 * k3)) + p2 * (x + x) + p1 * (y + y)
+    return x + x * stretch + p2 * r2, y + y * stretch + p1 * r2
 
 
 @functools.lru_cache

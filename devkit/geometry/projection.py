@@ -11,7 +11,7 @@ from devkit._compiled import compiled, inlined
 from devkit.geometry import distortion
 from devkit.geometry.arrays import Floats, Mask
 
-_distort = inlined(distortion.polynomial)
+distort = inlined(distortion.polynomial)
 
 
 class Optics(NamedTuple):
@@ -54,9 +54,16 @@ def pixel(optics: Optics, x: float, y: float, z: float) -> tuple[float, float]:
         angle = np.arctan(x / z) + np.pi * np.signbit(z)  # Twice as fast as arctan2.
         slope = (from_y + step * y) / optics.radius
         return optics.cx + optics.fx * angle, optics.cy + optics.fy * slope
-    scale = 1 / z if z > 0 else np.nan
+    return _through_pinhole(optics, x, y, z)
+
+
+@inlined
+def _through_pinhole(optics: Optics, x: float, y: float, z: float) -> tuple[float, float]:
+    if not z > 0:
+        return np.nan, np.nan
+    scale = 1 / z
     x, y = x * scale, y * scale
-    x, y = _distort(optics.lens, x if x * x + y * y < optics.reach**2 else np.nan, y)
+    x, y = distort(optics.lens, x if x * x + y * y < optics.reach**2 else np.nan, y)
     return optics.fx * x + optics.skew * y + optics.cx, optics.fy * y + optics.cy
 
 
@@ -68,15 +75,40 @@ def wrapped(u: float, left: float, width: float) -> float:
 
 
 @compiled
-def project(optics: Optics, points: Floats, uv: Floats, valid: Mask) -> None:
-    """Write the (N, 2) pixels of (N, 3) points, and (N,) whether each is in the image."""
-    for row in range(len(points)):
-        x, y, z = float(points[row, 0]), float(points[row, 1]), float(points[row, 2])
-        uv[row, 0], uv[row, 1] = pixel(optics, x, y, z)
-        if optics.radius:  # Twice, since single precision may round up to the width.
-            uv[row, 0] = wrapped(uv[row, 0], 0.0, optics.width)
-            uv[row, 0] *= uv[row, 0] < optics.width
-        valid[row] = (0 <= uv[row, 0] < optics.width) & (0 <= uv[row, 1] < optics.height)
+def project(
+    optics: Optics, pose: tuple[float, ...], points: Floats, uv: Floats, valid: Mask
+) -> None:
+    """Write the pixels of points, and whether each is in the image.
+
+    `pose` is the three rows of camera_from_ego. With flat arrays, unsigned indices and a loop of
+    its own, the pinhole's work is vectorised.
+    """
+    rows, one, two = np.uint64(len(valid)), np.uint64(1), np.uint64(2)
+    if optics.radius:
+        for row in range(rows):
+            x, y, z = _moved(pose, points, row)
+            uv[two * row], uv[two * row + one] = pixel(optics, x, y, z)
+            # Twice, since single precision may round up to the width.
+            uv[two * row] = wrapped(uv[two * row], 0.0, optics.width)
+            uv[two * row] *= uv[two * row] < optics.width
+    else:
+        for row in range(rows):
+            x, y, z = _moved(pose, points, row)
+            uv[two * row], uv[two * row + one] = _through_pinhole(optics, x, y, z)
+    for row in range(rows):
+        u, v = uv[two * row], uv[two * row + one]
+        valid[row] = (u >= 0) & (u < optics.width) & (v >= 0) & (v < optics.height)
+
+
+@inlined
+def _moved(pose: tuple[float, ...], points: Floats, row: int) -> tuple[float, float, float]:
+    at = np.uint64(3) * np.uint64(row)
+    x, y, z = points[at], points[at + np.uint64(1)], points[at + np.uint64(2)]
+    return (
+        pose[0] * x + pose[1] * y + pose[2] * z + pose[3],
+        pose[4] * x + pose[5] * y + pose[6] * z + pose[7],
+        pose[8] * x + pose[9] * y + pose[10] * z + pose[11],
+    )
 
 
 @compiled

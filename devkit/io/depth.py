@@ -9,7 +9,7 @@ import numpy as np
 from devkit.errors import InputError
 from devkit.geometry.arrays import Floats
 from devkit.io.documents import read_bytes
-from devkit.io.images import _check_size
+from devkit.io.images import check_size
 
 _PER_METRE = np.float32(1000)
 
@@ -21,7 +21,7 @@ def read_depth(path: str | os.PathLike[str]) -> Floats:
     data = read_bytes(Path(path))
     try:
         with PngImageFile(io.BytesIO(data)) as picture:
-            _check_size(*picture.size)
+            check_size(*picture.size)
             millimetres = np.asarray(picture)
     except (ValueError, OSError, SyntaxError) as error:
         raise InputError(

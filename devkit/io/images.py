@@ -53,7 +53,7 @@ def _decoding(path: Path) -> Iterator[None]:
 def _decode_jpeg(data: bytes, **options: object) -> Image:
     # OpenCV and Pillow return a partly grey picture from a corrupt JPEG; this raises.
     height, width, *_ = simplejpeg.decode_jpeg_header(data)
-    _check_size(width, height)
+    check_size(width, height)
     return np.asarray(simplejpeg.decode_jpeg(data, strict=True, **options))
 
 
@@ -61,11 +61,12 @@ def _decode_png(data: bytes) -> Image:
     from PIL.PngImagePlugin import PngImageFile
 
     with PngImageFile(io.BytesIO(data)) as picture:
-        _check_size(*picture.size)
+        check_size(*picture.size)
         return np.array(picture.convert("RGB"))
 
 
-def _check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int) -> None:
+    """Refuse an image that is too large, before it is decoded."""
     if width * height > MAX_PIXELS:
         raise InputError(f"{width}×{height} is over the limit of {MAX_PIXELS:,} pixels")
 

@@ -177,7 +177,7 @@ def _scan(
                 while _KINDS[text[at]] == _OTHER:
                     word, at = word * 1_000_003 + text[at], at + one
             else:
-                value, at = _number(text, at)
+                value, at = read_number(text, at)
             if _KINDS[text[at]] != _OTHER and abs(value) < np.inf:
                 values[count, column] = value
                 column += 1
@@ -193,7 +193,7 @@ def _scan(
 
 
 @compiled
-def _number(text: Array, at: np.uint64) -> tuple[float, np.uint64]:
+def read_number(text: Array, at: np.uint64) -> tuple[float, np.uint64]:
     """The decimal number at an offset, or NaN, and where it ends.
 
     Up to 15 digits it is rounded exactly; with more it may be off in the last bit.

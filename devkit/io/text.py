@@ -2,27 +2,7 @@
 
 import csv
 import io
-import itertools
 from collections.abc import Iterable, Sequence
-
-import numpy as np
-
-from devkit.geometry.arrays import Array, Ints
-
-
-def format_groups(row: str, columns: Sequence[Array], group: Ints, groups: Ints) -> list[bytes]:
-    """The text of each of `groups`: one line for each row whose `group` it is.
-
-    Args:
-        row: A %-format with one field for each column, ending in a newline.
-        columns: (N,) arrays.
-        group: (N,) sorted; such as the frame of each row.
-        groups: (G,) sorted; every value of `group` is among them.
-    """
-    counts = np.diff(np.searchsorted(group, groups, side="right"), prepend=0)
-    template = "\0".join([row * count for count in counts.tolist()])
-    values = itertools.chain.from_iterable(zip(*(c.tolist() for c in columns), strict=True))
-    return (template % tuple(values)).encode().split(b"\0") if len(groups) else []
 
 
 def format_csv(rows: Iterable[Iterable[object]]) -> bytes:

@@ -148,16 +148,19 @@ class _Survey:
         camera = self.sequence.main_camera
         scans = [part for part in self.sequence.parts if part.kind == "points"] or [Part("points")]
         ring = [Part("image", name) for name in self.cameras] or [Part("image")]
-        flat, solids = Part("boxes2d", camera), Part("boxes3d")
+        flat, solids, parts = Part("boxes2d", camera), Part("boxes3d"), self.sequence.parts
+        flat = solids if flat in parts and parts[flat] == parts.get(solids) else flat
         for task, needs in {
             "stitch": ring,
             "export coco, yolo, mot": [Part("image", camera), flat],
             "export openpcdet": [*scans, solids],
             "export kitti, kitti-tracking": [*ring, *scans, solids],
+            "RGB-D tracking": [Part("image", camera), Part("depth"), flat],
             "2D eval and label-only exports": [flat],
             "3D eval and label-only exports": [solids],
         }.items():
-            yield task, len(set.intersection(*(set(self.sound.get(part, ())) for part in needs)))
+            if parts.keys() >= set(needs):
+                yield task, len(set.intersection(*(set(self.sound.get(p, ())) for p in needs)))
 
 
 def _survey(task: tuple[Sequence, set[Part]]) -> _Survey:
@@ -168,7 +171,10 @@ def _survey(task: tuple[Sequence, set[Part]]) -> _Survey:
     for part in sorted(usual - sequence.parts.keys(), key=str):
         if part.kind in (*SENSOR_KINDS, "boxes2d", "boxes3d"):
             survey.report("missing", f"{sequence.name} has no {part}, as others of its split do")
-    for part in sequence.parts:
+    solids = sequence.parts.get(Part("boxes3d"))
+    for part, source in sequence.parts.items():
+        if part.kind == "boxes2d" and source == solids:  # Outlines, which are as sound as those.
+            continue
         with survey.reading():
             survey.sound[part] = _sound_frames(survey, sequence, part)
     with survey.reading():
@@ -213,7 +219,7 @@ def _faults(table: Annotations, sequence: Sequence, part: Part) -> Iterator[tupl
 def _compare_frames(survey: _Survey, sequence: Sequence) -> None:
     recorded = sequence.recorded_frames()
     for part in sequence.parts:
-        if part.kind in SENSOR_KINDS and part in survey.sound:
+        if part.kind in (*SENSOR_KINDS, "odometry") and part in survey.sound:
             if len(absent := np.setdiff1d(sequence.expected_frames(part), survey.sound[part])):
                 survey.report("missing", f"{sequence.source(part)} lacks {_listing(absent)}")
         elif part.kind in ("boxes2d", "boxes3d") and len(recorded) and part in survey.sound:
@@ -237,6 +243,8 @@ def _decode(chunk: tuple[Sequence, Part, Ints]) -> dict[int, str]:
         try:
             if part.kind == "image" and part.sensor:
                 check_image_file(frame.path(*part), sequence.image_size(part.sensor))
+                if sequence.compensates_motion:
+                    frame.camera(part.sensor)
             elif part.kind == "points":
                 frame.points(part.sensor)
             else:

@@ -1,8 +1,9 @@
 """What every metric is given: the pairs of a label and a result that have anything in common."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -10,6 +11,15 @@ from devkit.geometry.arrays import Floats, Ints, Mask
 
 EPSILON = float(np.finfo(float).eps)
 """Slack on the tracking metrics' thresholds, as in TrackEval."""
+
+_Sums = TypeVar("_Sums", bound=tuple[Any, ...])
+
+
+def total(parts: Iterable[_Sums]) -> _Sums:
+    """A metric's sums over several sequences, field by field."""
+    listed = list(parts)
+    kind: Callable[..., _Sums] = type(listed[0])
+    return kind(*map(sum, zip(*listed, strict=True)))
 
 
 @dataclass(frozen=True)

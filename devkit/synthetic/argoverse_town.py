@@ -108,10 +108,10 @@ def _arm(rng: np.random.Generator) -> Solids:
     for side in (1, -1):  # Each is built along y, facing −x, as the plaza's sides are.
         lefts = (side * np.arange(25, ARM, _HOUSE_WIDTH) - _HOUSE_WIDTH / 2).tolist()
         houses = moved(
-            group(*(plaza._house(left, rng) for left in lefts)), np.eye(3), (-_HOUSE_SETBACK, 0, 0)
+            group(*(plaza.house(left, rng) for left in lefts)), np.eye(3), (-_HOUSE_SETBACK, 0, 0)
         )
-        trees = [plaza._tree(np.array([8.2, side * y, 0]), rng) for y in (33 + 3 * side, 56)]
-        lamps = [plaza._lamp(4.5, side * y) for y in (10, 30, 50)]
+        trees = [plaza.tree(np.array([8.2, side * y, 0]), rng) for y in (33 + 3 * side, 56)]
+        lamps = [plaza.lamp(4.5, side * y) for y in (10, 30, 50)]
         sides.append(moved(group(houses, *trees, *lamps), _quarter_turns(side), 0))
     return group(group(road, group(*dashes), group(*zebra)), *sides)
 

@@ -79,14 +79,14 @@ def scenery() -> Solids:
 
 def _side(quarter_turns: int, rng: np.random.Generator) -> Solids:
     """One side of the square: built along x = constant, then turned into place."""
-    houses = [_house(left, rng) for left in (-27, -16.2, -5.4, 5.4, 16.2)]
-    trees = [_tree(np.array([rng.uniform(17, 20), y, 0]), rng) for y in (-14, -5, 9)]
-    side = group(group(*houses), group(*trees), _lamp(14, -7.5), _lamp(14, 2.5))
+    houses = [house(left, rng) for left in (-27, -16.2, -5.4, 5.4, 16.2)]
+    trees = [tree(np.array([rng.uniform(17, 20), y, 0]), rng) for y in (-14, -5, 9)]
+    side = group(group(*houses), group(*trees), lamp(14, -7.5), lamp(14, 2.5))
     axes = rotation.from_angles(quarter_turns * np.pi / 2).round()
     return moved(side, axes, (0, 0, GROUND))
 
 
-def _house(left: float, rng: np.random.Generator) -> Solids:
+def house(left: float, rng: np.random.Generator) -> Solids:
     """A dark core behind piers and beams, whose gaps make an arcade and windows."""
     front, right, wall = rng.uniform(27, 29), left + 10.8, int(rng.choice(_WALLS))
     floors = 3.0 + 2.5 * np.arange(rng.integers(2, 4))
@@ -107,7 +107,8 @@ def _house(left: float, rng: np.random.Generator) -> Solids:
     )
 
 
-def _tree(foot: Floats, rng: np.random.Generator) -> Solids:
+def tree(foot: Floats, rng: np.random.Generator) -> Solids:
+    """A trunk under a crown of leaves."""
     crown = foot + np.array([0, 0, rng.uniform(3.4, 4.2)])
     outwards = rng.normal(size=(48, 3))
     outwards /= np.linalg.norm(outwards, axis=1, keepdims=True)
@@ -124,7 +125,8 @@ def _tree(foot: Floats, rng: np.random.Generator) -> Solids:
     )
 
 
-def _lamp(x: float, y: float) -> Solids:
+def lamp(x: float, y: float) -> Solids:
+    """A street lamp."""
     return group(
         capsule((x, y, 0), (x, y, 0.7), 0.09, _IRON),
         capsule((x, y, 0), (x, y, 3.5), 0.045, _IRON),

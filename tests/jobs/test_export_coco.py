@@ -27,7 +27,7 @@ def average_precision(path):
 
 @pytest.mark.parametrize("seam", ["clip", "split"])
 def test_pycocotools_scores_the_export_against_itself_at_1(either, tmp_path, seam):
-    devkit.export_coco(either, tmp_path, seam=seam, labels_only=True)
+    devkit.export("coco", either, tmp_path, seam=seam, labels_only=True)
     assert average_precision(tmp_path / "annotations/train.json") == pytest.approx(1)
 
 
@@ -37,7 +37,7 @@ def test_pycocotools_scores_the_export_against_itself_at_1(either, tmp_path, sea
 )
 def test_a_seam_box_keeps_its_original(download, tmp_path, seam, expected):
     download.labels2d({0: [person2d(0, (3740, 400, 50, 120))]})
-    devkit.export_coco(download.open(), tmp_path / "out", seam=seam, labels_only=True)
+    devkit.export("coco", download.open(), tmp_path / "out", seam=seam, labels_only=True)
     boxes = load(tmp_path / "out")["annotations"]
     assert [box["bbox"] for box in boxes] == expected
     for box in boxes:
@@ -50,8 +50,8 @@ def test_ids_are_unique_and_images_keep_theirs_in_any_selection(download, tmp_pa
     other = "stlc-111-2019-04-19_0"
     for sequence in (TRAIN, other, VAL):
         download.labels2d({0: [person2d(5)], 1: [], 4: [person2d(5), person2d(6)]}, sequence)
-    devkit.export_coco(download.open(), tmp_path / "all", labels_only=True)
-    devkit.export_coco(download.open().select(other), tmp_path / "one", labels_only=True)
+    devkit.export("coco", download.open(), tmp_path / "all", labels_only=True)
+    devkit.export("coco", download.open().select(other), tmp_path / "one", labels_only=True)
     whole = load(tmp_path / "all")
     assert [box["id"] for box in whole["annotations"]] == [1, 2, 3, 4, 5, 6]
     assert [box["track_id"] for box in whole["annotations"]] == [1, 1, 2, 3, 3, 4]
@@ -72,7 +72,7 @@ def test_what_is_ignored_or_left_out_is_reported(download, tmp_path):
     source = download.image(0)
     download.image(2)
     before = files_below(download.root)
-    report = devkit.export_coco(download.open(), tmp_path / "out")
+    report = devkit.export("coco", download.open(), tmp_path / "out")
     assert [box["iscrowd"] for box in load(tmp_path / "out")["annotations"]] == [0, 1]
     assert +report.left_out == {
         "frames missing from the panorama 2D labels": 1,
@@ -83,13 +83,13 @@ def test_what_is_ignored_or_left_out_is_reported(download, tmp_path):
     }
     (image,) = load(tmp_path / "out")["images"]
     assert (tmp_path / "out/images" / image["file_name"]).readlink() == source
-    devkit.export_coco(download.open(), tmp_path / "out", copy_images=True)
+    devkit.export("coco", download.open(), tmp_path / "out", copy_images=True)
     assert not (tmp_path / "out/images" / image["file_name"]).is_symlink()
     assert files_below(download.root) == before
 
 
 def test_cameras_are_videos_of_their_own(generated, tmp_path):
-    devkit.export_coco(generated, tmp_path, cameras="all")
+    devkit.export("coco", generated, tmp_path, cameras="all")
     file = load(tmp_path)
     assert [video["camera"] for video in file["videos"]] == list(generated[0].rig.cameras)
     assert {image["width"] for image in file["images"]} == {752}
@@ -100,9 +100,9 @@ def test_cameras_are_videos_of_their_own(generated, tmp_path):
 def test_only_a_test_split_goes_without_labels(download, tmp_path):
     download.image(0)
     with pytest.raises(NotAvailableError, match="missing from the panorama 2D labels"):
-        devkit.export_coco(download.open(), tmp_path / "out")
+        devkit.export("coco", download.open(), tmp_path / "out")
     download.image(0, sequence=TEST)
-    devkit.export_coco(download.open(), tmp_path / "out")
+    devkit.export("coco", download.open(), tmp_path / "out")
     assert [path.name for path in (tmp_path / "out/annotations").iterdir()] == ["test.json"]
     assert len(load(tmp_path / "out", "test")["images"]) == 1
 
@@ -111,4 +111,4 @@ def test_resized_images_are_refused(download, tmp_path):
     download.labels2d({0: []})
     download.image(0, size=(1880, 240))
     with pytest.raises(InputError, match=r"000000\.jpg is uint8 of shape \(240, 1880, 3\)"):
-        devkit.export_coco(download.open(), tmp_path / "out")
+        devkit.export("coco", download.open(), tmp_path / "out")

@@ -70,7 +70,7 @@ def test_image_cloud_and_calibration_agree(download, rig, tmp_path):
         download.write(
             f"images/{name}/{TRAIN}/000000.png", cv2.imencode(".png", image)[1].tobytes()
         )
-    devkit.export_kitti(download.open(), out := tmp_path / "out")
+    devkit.export("kitti", download.open(), out := tmp_path / "out")
     for index, sample in enumerate(samples(out)):
         _, _, p2, _, r0, tr, _ = calibration(out, sample["id"])
         cloud = np.fromfile(out / f"training/velodyne/{sample['id']}.bin", "<f4").reshape(-1, 4)
@@ -88,7 +88,7 @@ def test_image_cloud_and_calibration_agree(download, rig, tmp_path):
 @pytest.mark.numpy1
 def test_the_nuscenes_reader_gets_the_boxes_back_from_every_camera(either, tmp_path):
     kitti = pytest.importorskip("nuscenes.utils.kitti", reason="needs nuscenes-devkit")
-    devkit.export_kitti(either, tmp_path)
+    devkit.export("kitti", either, tmp_path)
     reader, found, cameras = kitti.KittiDB(str(tmp_path), ("training",)), set(), set()
     for sample in samples(tmp_path):
         frame, token = either[0].frame(int(sample["frame"])), f"training_{sample['id']}"
@@ -112,7 +112,7 @@ def test_splits_lists_and_empty_views(download, tmp_path):
         download.sensors([0, 1], sequence)
     for sequence in (TRAIN, VAL):
         download.labels3d({0: [person3d()], 1: [], 2: [person3d()]}, sequence)
-    report = devkit.export_kitti(download.open(), out := tmp_path / "out")
+    report = devkit.export("kitti", download.open(), out := tmp_path / "out")
     lists = {path.stem: path.read_text().split() for path in (out / "ImageSets").iterdir()}
     assert lists["train"] == ["000000"]
     assert (len(lists["val"]), len(lists["test"])) == (10, 10)
@@ -128,7 +128,7 @@ def test_labels_only_opens_no_sensor_file_and_joins_occlusion(download, tmp_path
     download.labels3d({0: [person3d(1), person3d(2), person3d(3, center=(0, 0, 9))]})
     download.labels2d({0: [person2d(9), person2d(1, occlusion="Mostly_visible")]})
     download.write(f"images/image_0/{TRAIN}/000000.jpg", "broken")
-    report = devkit.export_kitti(download.open(), out := tmp_path / "out", labels_only=True)
+    report = devkit.export("kitti", download.open(), out := tmp_path / "out", labels_only=True)
     rows = (out / "training/label_2/000000.txt").read_text().splitlines()
     assert [row.split(" ")[2] for row in rows] == ["1", "3"]
     assert report.left_out["3D boxes that no camera sees"] == 1
@@ -139,9 +139,9 @@ def test_labels_only_opens_no_sensor_file_and_joins_occlusion(download, tmp_path
 def test_a_second_export_may_repeat_but_not_renumber(download, tmp_path):
     download.labels3d({0: [person3d()]})
     download.labels3d({0: [person3d()]}, VAL)
-    devkit.export_kitti(download.open(), out := tmp_path / "out", labels_only=True)
+    devkit.export("kitti", download.open(), out := tmp_path / "out", labels_only=True)
     before = files_below(out)
-    devkit.export_kitti(download.open(), out, labels_only=True, runner=devkit.Runner(1))
+    devkit.export("kitti", download.open(), out, labels_only=True, runner=devkit.Runner(1))
     with pytest.raises(InputError, match="a different kitti run"):
-        devkit.export_kitti(download.open().split("val"), out, labels_only=True)
+        devkit.export("kitti", download.open().split("val"), out, labels_only=True)
     assert files_below(out) == before

@@ -58,4 +58,5 @@ def _parts(log: Folder) -> dict[Part, Path]:
     for sensor in SENSORS:
         kind = Part("points", sensor) if sensor == LIDAR else Part("image", sensor)
         folders |= {kind: sensor, Part("timestamps", sensor): sensor}
+        folders |= {} if sensor == LIDAR else {Part("boxes2d", sensor): LABELS.folder}
     return {part: log.path / name for part, name in folders.items() if name in log.folders}

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from devkit.datasets.jrdb.records import Records
 from devkit.errors import InputError
 from devkit.geometry import rotation
 from devkit.geometry.arrays import Array, Mask, factorize, map_distinct
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import RowError, refuse_rows
 from devkit.io.documents import Document, Record, batches
+from devkit.io.records import Records
 
 CATEGORIES = (
     *("vehicle", "pedestrian", "on_road_obstacle", "large_vehicle", "bicycle", "bicyclist", "bus"),

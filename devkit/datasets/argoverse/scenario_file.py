@@ -11,7 +11,7 @@ from devkit._compiled import compiled, inlined
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Floats, Ints
 from devkit.io.documents import Document
-from devkit.io.rows import _number
+from devkit.io.rows import read_number
 
 COLUMNS = "TIMESTAMP", "X", "Y", "TRACK_ID", "OBJECT_TYPE", "CITY_NAME"
 """Three numbers, then three words. A file may have them in any order, among others."""
@@ -139,7 +139,7 @@ def _read_row(
         while text[at] == _SPACE or text[at] == _QUOTE:
             at += one
         if role < _TRACK_ID:
-            number, at = _number(text, at)
+            number, at = read_number(text, at)
             is_good = abs(number) < 9e9  # Seconds must fit in 64 bits as nanoseconds.
             moment = number if role == _TIMESTAMP else moment
             x, y = number if role == _X else x, number if role == _Y else y

@@ -204,3 +204,21 @@ def _parse(document: Document, others: bool) -> Scenario:
 
 def _damaged(document: Document, problem: str) -> InputError:
     return InputError(f"{document.path}: {problem}; mend the file or download it again")
+
+
+def one_split(
+    found: list[tuple[Folder, dict[int, str]]], splits: list[str]
+) -> tuple[Folder, dict[int, str], str | None]:
+    """Of what `find_scenarios` found, the only folder or the one in these splits, and its split."""
+    named = [(folder, files, _split_of(folder)) for folder, files in found]
+    if len(named := [one for one in named if one[2] in splits] or named) > 1:
+        places = ", ".join(str(folder.path) for folder, *_ in named)
+        raise InputError(f"scenario ids repeat between splits; name one of {places}")
+    return named[0]
+
+
+def _split_of(folder: Folder) -> str | None:
+    """The official archives unpack to train/data, val/data and test_obs/data."""
+    path = folder.path.absolute()
+    name = (path.parent if path.name == "data" else path).name.lower()
+    return next((split for split in ("train", "val", "test") if name.startswith(split)), None)

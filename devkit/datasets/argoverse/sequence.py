@@ -21,6 +21,8 @@ from devkit.datasets.parts import Annotated, Part
 from devkit.datasets.sequence import Sequence, remembered
 from devkit.errors import NotAvailableError
 from devkit.geometry.arrays import Ints, read_only
+from devkit.geometry.boxes2d import Boxes2D
+from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.camera import Camera
 from devkit.geometry.points import PointCloud
 from devkit.geometry.table import Annotations
@@ -52,6 +54,7 @@ class ArgoverseLog(Sequence):
 
     nominal_rate = 10.0
     main_camera = RING_CAMERAS[0]
+    compensates_motion = True
 
     @property
     @remembered
@@ -127,12 +130,20 @@ class ArgoverseLog(Sequence):
 
     @override
     def files_behind(self, part: Part, frames: Ints) -> list[Path]:
+        if part.kind == "boxes2d":  # They are made from the 3D ones, which are listed instead.
+            return []
         if part not in self.parts or part not in _STREAMS:
             return super().files_behind(part, frames)
         names, times = self.folder.files(_STREAMS[part]), self.folder.frame_times
         # Track ids are numbered through the whole log, so every label file bears on each frame.
         wanted = names if part.kind == "boxes3d" else (times[n] for n in frames.tolist())
         return [self.parts[part] / names[time] for time in wanted if time in names]
+
+    @override
+    def expected_frames(self, part: Part) -> Ints:
+        """Images are dropped now and then in a sound log, but no sweep or pose is."""
+        every = np.arange(len(self.folder.frame_times))
+        return self.frames_with(*part) if part.kind == "image" else every
 
     @override
     def image_name(self, camera: str, number: int) -> str:
@@ -148,6 +159,8 @@ class ArgoverseLog(Sequence):
     @remembered
     def annotated(self, part: Part) -> Annotated[Annotations]:
         self.source(part)
+        if part.kind == "boxes2d" and part.sensor:
+            return self._enclosed(part.sensor)
         boxes = self.folder.cuboids(self.folder.frame_times)
         is_copy = repeats(boxes.require("frame"), boxes.require("track_id"), *boxes.center.T)
         return Annotated(boxes[~is_copy], self._listed_frames(part))
@@ -164,3 +177,14 @@ class ArgoverseLog(Sequence):
     @override
     def _listed_frames(self, part: Part) -> Ints:
         return read_only(np.array(self.folder.frames_in(LABELS, self.folder.frame_times), np.int64))
+
+    def _enclosed(self, camera: str) -> Annotated[Annotations]:
+        """Argoverse has no 2D labels. These are the outlines of the cuboids, hidden ones too."""
+        solids = Annotated[Boxes3D](self.boxes3d(), self.frames_with("boxes3d"))
+        flat = [self.rig.camera(camera).enclose(solids.table[:0])]
+        flat += [
+            self.camera(camera, n).enclose(solids.between(n, n)) for n in solids.frames.tolist()
+        ]
+        boxes = Boxes2D.concatenate(flat)
+        boxes = boxes.replace(attributes={"truncation": boxes.attributes["truncation"]})
+        return Annotated(boxes[boxes.area > 0], solids.frames)

@@ -9,13 +9,14 @@ import msgspec
 import numpy as np
 
 from devkit.datasets.jrdb.attributes import OCCLUSION_LEVELS, is_scored
-from devkit.datasets.jrdb.records import Records, read_table
+from devkit.datasets.jrdb.records import read_table
 from devkit.datasets.parts import Annotated
 from devkit.geometry.arrays import Array, factorize, map_distinct, wrap_angle
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import refuse_rows
 from devkit.io.documents import Document, Record, Rectangle
+from devkit.io.records import Records
 
 PEDESTRIAN = "pedestrian"
 

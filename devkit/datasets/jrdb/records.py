@@ -2,21 +2,19 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
-from operator import attrgetter
 from types import GenericAlias
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
-from numpy.typing import DTypeLike
 
 from devkit.datasets.jrdb.layout import frame_number
 from devkit.datasets.parts import Annotated
 from devkit.errors import InputError
-from devkit.geometry.arrays import Array, Ints, read_only
+from devkit.geometry.arrays import Ints, read_only
 from devkit.geometry.table import Annotations, RowError
 from devkit.io.documents import Document, Record, batches, blame
+from devkit.io.records import Records
 
 _Table = TypeVar("_Table", bound=Annotations)
 
@@ -45,28 +43,6 @@ def _split_by_frame(document: Document) -> dict[int, tuple[str, msgspec.Raw]]:
 def listed_frames(document: Document) -> Ints:
     """The frames that a file covers."""
     return np.fromiter(_split_by_frame(document), np.int64)
-
-
-@dataclass(frozen=True)
-class Records:
-    """Decoded records, to be taken apart into columns, and (N,) the frame of each."""
-
-    items: list[Record]
-    frame: Ints
-
-    def values(self, field: str) -> list[Any]:
-        """One field of every record; a dot reaches into a nested record."""
-        return list(map(attrgetter(field), self.items))
-
-    def column(self, field: str, dtype: DTypeLike) -> Array:
-        """`values` as an (N,) array, in which a null is NaN or False."""
-        return np.fromiter(map(attrgetter(field), self.items), dtype, len(self.items))
-
-    def matrix(self, field: str, width: int) -> Array:
-        """(N, width) floats from a field that is a record of that many numbers."""
-        rows = map(msgspec.structs.astuple, map(attrgetter(field), self.items))
-        numbers = itertools.chain.from_iterable(rows)
-        return np.fromiter(numbers, np.float64, width * len(self.items)).reshape(-1, width)
 
 
 def read_table(

@@ -10,13 +10,13 @@ from devkit.datasets.argoverse.labels import CATEGORIES
 from devkit.datasets.argoverse.layout import LABELS
 from devkit.errors import InputError
 from devkit.evaluation.argoverse.logs import NOTHING, Source
+from devkit.evaluation.options import MISSING_REMEDY
 from devkit.geometry.arrays import Floats, Ints, ratio, wrap_angle
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.io.text import count_of
 
 MAX_RANGE = 100.0
 MOST_BOXES_PER_FRAME = 10_000
-MISSING_REMEDY = "--missing empty counts what is missing as having no results"
 
 
 @dataclass(frozen=True)

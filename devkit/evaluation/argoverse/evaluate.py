@@ -10,10 +10,16 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from devkit.datasets.argoverse.maps import maps_beside, open_maps
-from devkit.datasets.argoverse.scenarios import FUTURE_STEPS, Scenarios, find_scenarios, read_files
-from devkit.errors import InputError, NotAvailableError
+from devkit.datasets.argoverse.scenarios import (
+    FUTURE_STEPS,
+    Scenarios,
+    find_scenarios,
+    one_split,
+    read_files,
+)
+from devkit.errors import InputError
 from devkit.evaluation.argoverse import detection
-from devkit.evaluation.argoverse.comparison import MISSING_REMEDY, Comparison, review
+from devkit.evaluation.argoverse.comparison import Comparison, review
 from devkit.evaluation.argoverse.forecasting import Forecasting, Predictions, find_forecasts
 from devkit.evaluation.argoverse.logs import Results, Source, Truth, find_runs, find_truth
 from devkit.evaluation.argoverse.protocols import (
@@ -24,8 +30,16 @@ from devkit.evaluation.argoverse.protocols import (
     Protocol,
 )
 from devkit.evaluation.argoverse.tracking import score_tracks
-from devkit.evaluation.evaluate import _listed, _one_of
+from devkit.evaluation.options import (
+    MISSING_REMEDY,
+    choose_protocols,
+    listed,
+    one_of,
+    select,
+    some_of,
+)
 from devkit.evaluation.scores import Evaluation, Scores
+from devkit.formats import predictions
 from devkit.io.documents import blame
 from devkit.io.runner import Runner
 from devkit.io.text import count_of
@@ -43,6 +57,7 @@ def evaluate_argoverse(
     protocol: str | Protocol | Iterable[str | Protocol] = "corrected",
     split: str | Iterable[str] = (),
     sequences: str | Iterable[str | int] = (),
+    export: str | os.PathLike[str] | None = None,
     missing: Literal["error", "empty"] = "error",
     maps: MapsOption = None,
     guesses: int = 6,
@@ -50,10 +65,7 @@ def evaluate_argoverse(
     miss_threshold: float = 2.0,
     runner: Runner | None = None,
 ) -> Evaluation:
-    """Score results against labels.
-
-    Tables are `Boxes3D` by log name: for each log, one table with a `frame` column, or a list or
-    mapping with a table for each frame. One log needs no name.
+    """See `devkit.evaluate`.
 
     Args:
         benchmark: "argoverse-track", "argoverse-det" or "argoverse-forecast".
@@ -62,6 +74,7 @@ def evaluate_argoverse(
         protocol: "corrected", "official" or, for tracking, "paper"; or several.
         split: Score only "train" or "val", or both.
         sequences: Score only these logs or scenarios.
+        export: The export that the results are predictions for, in its format.
         missing: Whether a log that the results lack, or a sweep that a detector's results lack, is
             an error or counts as empty. A scenario may never be missing.
         maps: For DAC and for detection's region of interest: their folder, or what `open_maps`
@@ -71,19 +84,18 @@ def evaluate_argoverse(
         miss_threshold: Metres of final error above which a forecast is a miss.
         runner: How to run the job.
     """
-    _one_of(benchmark, BENCHMARKS, "benchmark")
-    choices = list(PROTOCOLS) if benchmark == TRACKING else ["corrected", "official"]
-    rules = [
-        one if isinstance(one, Protocol) else PROTOCOLS[_one_of(one, choices, "protocol")]
-        for one in dict.fromkeys([protocol] if isinstance(protocol, str | Protocol) else protocol)
-    ] or [PROTOCOLS["corrected"]]
-    lenient = _one_of(missing, ("error", "empty"), "missing") == "empty"
-    names = [sequences] if isinstance(sequences, str) else list(map(str, sequences))
-    job = _Job(benchmark, rules, [name.lower() for name in _listed(split)], names, maps, runner)
+    known = {
+        name: one for name, one in PROTOCOLS.items() if benchmark == TRACKING or name != "paper"
+    }
+    rules = choose_protocols(protocol, known)
+    one_of(missing, ("error", "empty"), "missing")
+    job = _Job(
+        benchmark, rules, [name.lower() for name in listed(split)], listed(sequences), maps, runner
+    )
     if benchmark == FORECASTING:
         options = {"guesses": guesses, "horizon": horizon, "miss_threshold": miss_threshold}
         return job.forecasts(truth, results, options)
-    return job.boxes(truth, results, lenient)
+    return job.boxes(truth, results, export, missing)
 
 
 @dataclass(frozen=True)
@@ -95,16 +107,22 @@ class _Job:
     maps: MapsOption
     runner: Runner | None
 
-    def boxes(self, truth: Any, results: Any, lenient: bool) -> Evaluation:
+    def boxes(
+        self, truth: Any, results: Any, export: Any, missing: Literal["error", "empty"]
+    ) -> Evaluation:
         everything = {log.name: log for log in find_truth(truth)}
         chosen = self._select({name: log.split for name, log in everything.items()})
+        lenient, narrowed = missing == "empty", chosen if self.splits or self.names else []
+        results = predictions.with_export(results, export, narrowed, missing, self.runner)
+        if isinstance(results, predictions.Predictions):
+            chosen = narrowed or [name for name in chosen if name in results] or chosen
+            results = results.by_frame()
         logs, runs = [everything[name] for name in chosen], find_runs(results, chosen)
         for name, run in runs.items():
             if (absent := [log for log in chosen if log not in run]) and not (lenient and run):
                 raise InputError(
-                    f"{name}: {len(absent)} of {len(chosen)} logs missing: {', '.join(absent[:5])}"
-                    f"{', ...' * (len(absent) > 5)}. --split or --sequence scores a subset, and "
-                    + MISSING_REMEDY
+                    f"{name}: {len(absent)} of {len(chosen)} logs missing: {some_of(absent)}. "
+                    f"--split or --sequence scores a subset, and {MISSING_REMEDY}"
                 )
         is_tracking, folder = self.benchmark == TRACKING, logs[0].folder
         maps = None if is_tracking else self._maps(folder.folder.path if folder else None)
@@ -124,7 +142,7 @@ class _Job:
                 }
         if not is_tracking and maps is None:
             notes.append("Without maps, boxes outside the region of interest were scored too.")
-        settings: dict[str, Any] = {"missing": "empty" if lenient else "error"}
+        settings: dict[str, Any] = {"missing": missing}
         settings |= {} if is_tracking else {"roi": maps is not None}
         return self._evaluation(scores, chosen, everything, settings, notes)
 
@@ -137,9 +155,9 @@ class _Job:
                 rows = np.flatnonzero(np.isin(everything, chosen)).tolist()
                 truth = Scenarios.of(truth[row] for row in rows)
         else:
-            folder, files = self._one_split(find_scenarios(Folder.open(truth)))
+            folder, files, split = one_split(find_scenarios(Folder.open(truth)), self.splits)
             everything, maps = list(map(str, files)), self._maps(folder.path)
-            chosen = self._select(dict.fromkeys(everything, _split_of(folder)))
+            chosen = self._select(dict.fromkeys(everything, split))
             truth = read_files(folder, files, map(int, chosen), others=False, runner=self.runner)
         scorer, scores, notes = Forecasting(truth, maps, **options), {}, []
         for name, forecasts in runs.items():
@@ -152,30 +170,8 @@ class _Job:
             notes.append("Without maps, DAC was not measured.")
         return self._evaluation(scores, chosen, everything, options, notes)
 
-    def _select(self, splits: Mapping[str, str | None]) -> list[str]:
-        """The names to score, from the split of each."""
-        if not splits:
-            raise InputError("the truth has no sequences")
-        if absent := [split for split in self.splits if split not in splits.values()]:
-            known = ", ".join(sorted(set(filter(None, splits.values())))) or "none"
-            raise NotAvailableError(f"the truth has no {absent[0]!r} split; it has {known}")
-        names = [name for name in splits if not self.splits or splits[name] in self.splits]
-        if absent := sorted((wanted := set(self.names)).difference(names)):
-            raise NotAvailableError(
-                f"the truth has no sequence {absent[0]!r}; it has {', '.join(names[:3])}, ..."
-            )
-        return [name for name in names if not wanted or name in wanted]
-
-    def _one_split(
-        self, found: list[tuple[Folder, dict[int, str]]]
-    ) -> tuple[Folder, dict[int, str]]:
-        found = [one for one in found if _split_of(one[0]) in self.splits] or found
-        if len(found) > 1:
-            places = ", ".join(str(folder.path) for folder, _ in found)
-            raise InputError(
-                f"scenario ids repeat between splits; name one of {places} as the truth"
-            )
-        return found[0]
+    def _select(self, split_of: Mapping[str, str | None]) -> list[str]:
+        return select(split_of, self.splits, self.names)
 
     def _maps(self, data: Path | None) -> Mapping[str, CityMap] | None:
         if isinstance(self.maps, str | os.PathLike):
@@ -218,10 +214,3 @@ class _Job:
 def _compare(runs: list[dict[str, Source]], truth: Source) -> list[Comparison]:
     labels, frames = truth.read(truth)
     return [Comparison.of(truth, labels, frames, run.get(truth.name)) for run in runs]
-
-
-def _split_of(folder: Folder) -> str | None:
-    """The official archives unpack to train/data, val/data and test_obs/data."""
-    path = folder.path.absolute()
-    name = (path.parent if path.name == "data" else path).name.lower()
-    return next((split for split in ("train", "val", "test") if name.startswith(split)), None)

@@ -13,6 +13,7 @@ from devkit.datasets.argoverse.scenarios import OBSERVED_STEPS, Scenarios
 from devkit.errors import InputError, NotAvailableError
 from devkit.evaluation.argoverse.logs import run_name
 from devkit.evaluation.argoverse.protocols import Protocol
+from devkit.evaluation.options import some_of
 from devkit.evaluation.scores import Figures, Scores
 from devkit.formats.argoverse_forecasts import SUFFIXES, decode_forecasts, read_forecasts
 from devkit.geometry.arrays import Floats, Ints, Mask, factorize
@@ -95,9 +96,8 @@ class Forecasting:
         """(G,) the row of the truth that each guess is for, or −1."""
         owner = find(self.truth.id, forecasts.scenario)
         if len(missing := np.delete(self.truth.id, owner[owner >= 0])):
-            names = ", ".join(map(str, missing[:5])) + ", ..." * (len(missing) > 5)
             raise InputError(
-                f"{len(missing):,} of {len(self.truth):,} scenarios missing: {names}. "
+                f"{len(missing):,} of {len(self.truth):,} scenarios missing: {some_of(missing)}. "
                 "--split or --sequence scores a subset"
             )
         if forecasts.xy.shape[1] < self.horizon:

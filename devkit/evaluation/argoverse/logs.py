@@ -16,6 +16,7 @@ from devkit.datasets.argoverse.sequence import ArgoverseLog
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError, NotAvailableError
+from devkit.evaluation.options import by_sequence
 from devkit.geometry.arrays import Ints, map_distinct
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import refuse_rows
@@ -115,7 +116,9 @@ def find_truth(truth: Truth) -> list[Source]:
         sequences = [truth] if isinstance(truth, Sequence) else truth
         logs = [one.folder for one in sequences if isinstance(one, ArgoverseLog)]
     else:
-        return [Source.of_tables(name, "truth", one) for name, one in _named(truth, "log").items()]
+        return [
+            Source.of_tables(name, "truth", one) for name, one in by_sequence(truth, "log").items()
+        ]
     if not (labelled := [Source.of_folder(log) for log in logs if log.files(LABELS)]):
         raise NotAvailableError(
             f"{truth} has no Argoverse labels: expected <log>/{LABELS.folder}/ in it or below. "
@@ -127,7 +130,7 @@ def find_truth(truth: Truth) -> list[Source]:
 def find_runs(results: Results, names: list[str]) -> dict[str, dict[str, Source]]:
     """By the name of each run, its results for those of the named logs that it has."""
     if not isinstance(results, str | os.PathLike):
-        tables = _named(results, names[0])
+        tables = by_sequence(results, names[0])
         return {
             "results": {n: Source.of_tables(n, "results", tables[n]) for n in names if n in tables}
         }
@@ -147,12 +150,6 @@ def run_name(top: Path, run: Path) -> str:
     """The path below the top, or else the run's own name."""
     name = run.relative_to(top).as_posix() if top in run.parents else run.resolve().name
     return name.replace(".zip", "")
-
-
-def _named(given: InMemory | Mapping[str, InMemory], default: str) -> Mapping[str, InMemory]:
-    if isinstance(given, Mapping) and all(isinstance(key, str) for key in given):
-        return {str(name): tables for name, tables in given.items()}
-    return {default: given}  # type: ignore[dict-item]
 
 
 def _conformed(boxes: object, frame: int | None = None) -> Boxes3D:

@@ -17,7 +17,6 @@ from devkit.evaluation.argoverse.comparison import (
 from devkit.evaluation.argoverse.logs import Source
 from devkit.evaluation.argoverse.matching import match
 from devkit.evaluation.argoverse.protocols import Protocol
-from devkit.evaluation.jrdb.tracking import _total
 from devkit.evaluation.scores import Figures, Scores
 from devkit.geometry.arrays import Array, Floats, factorize, map_distinct
 from devkit.geometry.boxes3d import Boxes3D
@@ -25,7 +24,7 @@ from devkit.geometry.overlap import near_pairs
 from devkit.io.documents import blame
 from devkit.metrics.clear import Clear
 from devkit.metrics.identity import Identity
-from devkit.metrics.pairs import Pairs
+from devkit.metrics.pairs import Pairs, total
 from devkit.metrics.tracks import Tracks
 
 RANGES = 30.0, 50.0, MAX_RANGE
@@ -168,7 +167,7 @@ def _with_exactly_four_fifths(clear: Clear, tracks: Tracks, matched: Pairs) -> C
 def _figures(parts: Sequence[_Sums], protocol: Protocol) -> Figures:
     """Without a match, each error is the worst that a match could have."""
     clears, identities, errors = zip(*parts, strict=True)
-    clear, identity = _total(clears), _total(identities)
+    clear, identity = total(clears), total(identities)
     apart, turn, shape = (
         np.array([clear.closeness, *np.sum(errors, axis=0)]) / clear.true
         if clear.true

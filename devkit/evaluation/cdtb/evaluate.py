@@ -14,9 +14,10 @@ from devkit.datasets.cdtb.sequence import CDTBSequence, cdtb_sequences
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError
-from devkit.evaluation.cdtb.protocols import CORRECTED, OFFICIAL_FAULTS, PROTOCOLS, Protocol
+from devkit.evaluation.cdtb.protocols import OFFICIAL_FAULTS, PROTOCOLS, Protocol
 from devkit.evaluation.cdtb.runs import Load, Results, find_runs
 from devkit.evaluation.cdtb.scoring import compare, scored_frames, summarise
+from devkit.evaluation.options import choose_protocols, listed, some_of
 from devkit.evaluation.scores import Evaluation, Scores
 from devkit.geometry.arrays import Mask
 from devkit.io.runner import Runner
@@ -53,11 +54,10 @@ def evaluate_cdtb(
         missing_confidence: The confidence of boxes that have none. Otherwise they are an error.
         runner: How to run the job.
     """
-    given = [protocol] if isinstance(protocol, str | Protocol) else protocol
-    rules = list(dict.fromkeys(map(_protocol, given))) or [CORRECTED]
+    rules = choose_protocols(protocol, PROTOCOLS)
     if missing_confidence is not None and not np.isfinite(missing_confidence):
         raise InputError(f"missing_confidence must be finite, not {missing_confidence}")
-    dataset, wanted = _open(truth), [sequences] if isinstance(sequences, str) else list(sequences)
+    dataset, wanted = _open(truth), listed(sequences)
     chosen = cdtb_sequences(dataset.select(wanted) if wanted else dataset)
     names = [sequence.name for sequence in chosen]
     runs = find_runs(results, names)
@@ -87,14 +87,6 @@ def evaluate_cdtb(
         settings={"missing_confidence": missing_confidence},
         notes=notes,
     )
-
-
-def _protocol(given: str | Protocol) -> Protocol:
-    if isinstance(given, Protocol):
-        return given
-    if given not in PROTOCOLS:
-        raise InputError(f"protocol must be one of {', '.join(PROTOCOLS)}, not {given!r}")
-    return PROTOCOLS[given]
 
 
 def _open(truth: Truth) -> Dataset:
@@ -132,7 +124,7 @@ def _truth_notes(sequences: list[CDTBSequence]) -> Iterator[str]:
     truths = [sequence.written_truth() for sequence in sequences]
     if short := [one.name for one in sequences if len(one.written_truth().xywh) < one.length()]:
         yield (
-            f"The ground truth of {', '.join(short[:5])}{', ...' * (len(short) > 5)} ends before "
+            f"The ground truth of {some_of(short)} ends before "
             "the last frame. From there on the target counts as absent."
         )
     if flat := sum(int((truth.xywh[:, 2:] <= 0).any(axis=1).sum()) for truth in truths):

@@ -9,6 +9,7 @@ import numpy as np
 
 from devkit.datasets.cdtb.lines import Regions
 from devkit.errors import InputError
+from devkit.evaluation.options import some_of
 from devkit.formats.vot import EXPERIMENT, ResultFile, Trajectory
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.io.tree import Folder
@@ -40,7 +41,7 @@ def find_runs(results: Results, sequences: list[str]) -> dict[str, Run]:
         if missing := [name for name in sequences if name not in run.sequences]:
             raise InputError(
                 f"{run.place}: {len(missing)} of {len(sequences)} sequences missing: "
-                f"{', '.join(missing[:5])}{', ...' * (len(missing) > 5)}. Run the tracker on "
+                f"{some_of(missing)}. Run the tracker on "
                 "them, or score a subset with --sequence"
             )
     return runs

@@ -15,7 +15,8 @@ from devkit.datasets.jrdb.layout import frame_files
 from devkit.errors import InputError
 from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.reading import InMemory, Reader
-from devkit.evaluation.jrdb.truth import Labels, by_sequence
+from devkit.evaluation.jrdb.truth import Labels
+from devkit.evaluation.options import MISSING_REMEDY, by_sequence, some_of
 from devkit.geometry.arrays import Ints
 from devkit.io.tree import Folder
 
@@ -33,7 +34,6 @@ _PLAIN_NAMES = (
     "2d",
     "3d",
 )
-_OTHER_REMEDY = "--missing empty counts what is missing as having no results"
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,11 @@ class RunFinder:
         for run in runs:
             missing = [labels for labels in self.truth if labels.name not in run.sequences]
             if missing and not (self.lenient and run.sequences):
-                names = ", ".join(map(self._expected_name, missing[:5]))
+                names = some_of([self._expected_name(labels) for labels in missing])
                 raise InputError(
                     f"{run.place}: {len(missing)} of {len(self.truth)} sequences missing: "
-                    f"{names}{', ...' * (len(missing) > 5)}. --split or --sequence scores a "
-                    f"subset, and {_OTHER_REMEDY}"
+                    f"{names}. --split or --sequence scores a "
+                    f"subset, and {MISSING_REMEDY}"
                 )
         return runs
 
@@ -204,7 +204,7 @@ class RunFinder:
             hint = "frames count from 0, and " if missing[0] == 0 else ""
             raise InputError(
                 f"{describe(missing[0])} is missing{others}; {hint}a frame with no results "
-                f"needs an empty entry. {_OTHER_REMEDY}"
+                f"needs an empty entry. {MISSING_REMEDY}"
             )
         return len(missing)
 

@@ -1,8 +1,7 @@
 """The tracking benchmarks: HOTA, CLEAR, Identity and OSPA(2)."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,10 +16,8 @@ from devkit.metrics.clear import Clear
 from devkit.metrics.hota import Hota
 from devkit.metrics.identity import Identity
 from devkit.metrics.ospa import ospa2
-from devkit.metrics.pairs import EPSILON, Pairs
+from devkit.metrics.pairs import EPSILON, Pairs, total
 from devkit.metrics.tracks import Tracks
-
-_Sums = TypeVar("_Sums", bound=tuple[Any, ...])
 
 
 def tracked(objects: Objects) -> Mask:
@@ -94,7 +91,7 @@ class Tracking:
         self, parts: Sequence[TrackingSums], *, alone: bool = False
     ) -> tuple[Figures, Curves]:
         """The figures and HOTA's curves of some sequences together, or of one `alone`."""
-        hota, sums = _total(part.hota for part in parts), _total(part.clear for part in parts)
+        hota, sums = total(part.hota for part in parts), total(part.clear for part in parts)
         figures = self._clear_figures(sums)
         if alone and not sums.frames:  # TrackEval's figures for a sequence with an empty side.
             figures |= dict.fromkeys(["MOTA", "MODA", "sMOTA", "MOTAL", "FP_per_frame"], 0.0)
@@ -103,7 +100,7 @@ class Tracking:
         return {
             **hota.figures(),
             **figures,
-            **_total(part.identity for part in parts).figures(),
+            **total(part.identity for part in parts).figures(),
             **dict(
                 zip(("OSPA2", "OSPA2_cardinality", "OSPA2_localisation"), distances, strict=True)
             ),
@@ -114,7 +111,7 @@ class Tracking:
         """The figures of each breakdown group; those of false results only where they have one."""
         groups = {}
         for group in parts[0].groups:
-            figures = self._clear_figures(sums := _total(part.groups[group] for part in parts))
+            figures = self._clear_figures(sums := total(part.groups[group] for part in parts))
             names = ["recall", "MOTP", "TP", "FN", "IDSW"]
             names += ["FP", "MOTA"] if results_have_group(group, self.in_3d) else []
             groups[group] = {name: figures[name] for name in names} | {
@@ -143,9 +140,3 @@ class Tracking:
                 stray[matched.result] & ~counted[matched.label]
             )
         return counted, results & ~stray
-
-
-def _total(parts: Iterable[_Sums]) -> _Sums:
-    listed = list(parts)
-    kind: Callable[..., _Sums] = type(listed[0])
-    return kind(*map(sum, zip(*listed, strict=True)))

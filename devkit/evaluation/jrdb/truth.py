@@ -21,6 +21,7 @@ from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError, MixedReleasesError, NotAvailableError
 from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.reading import MOST_FRAMES, InMemory, Reader, as_labels
+from devkit.evaluation.options import by_sequence
 from devkit.formats.predictions import Predictions
 from devkit.geometry.arrays import Ints
 from devkit.geometry.boxes2d import Boxes2D
@@ -89,12 +90,6 @@ def find_truth(truth: Truth, reader: Reader, splits: Collection[str]) -> list[La
         )
         for name, tables in by_sequence(truth, ONLY_SEQUENCE).items()
     ]
-
-
-def by_sequence(given: InMemory | Mapping[str, InMemory], default: str) -> Mapping[str, InMemory]:
-    """Tables by sequence name, whether or not they came with names."""
-    is_named = isinstance(given, Mapping) and all(isinstance(key, str) for key in given)
-    return cast(Mapping[str, InMemory], given if is_named else {default: given})
 
 
 def _split_of(name: str | None) -> str | None:

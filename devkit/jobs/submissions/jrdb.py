@@ -24,7 +24,7 @@ from devkit.geometry.arrays import Ints, wrap_angle
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.tracks import track_numbers
 from devkit.jobs.report import Report
-from devkit.jobs.submissions.package import pack, package_path
+from devkit.jobs.submissions.package import only_run, pack, package_path
 
 _UNCONFIRMED = """\
 The layout follows the public scorers and participants' scripts, and was not tried on the server.
@@ -53,18 +53,17 @@ def submit_jrdb(
     settled = _settle_release(release, dataset, results)
     expected = [Labels(name) for name in frames]
     reader = Reader(task, False, result_sizes)
-    runs = RunFinder(reader, expected, lenient=False, exact=True).find(results)
-    if len(runs) > 1:
-        raise InputError(f"there are several runs; name one of {', '.join(r.place for r in runs)}")
+    finder = RunFinder(reader, expected, lenient=False, exact=True)
+    run = only_run({one.place: one for one in finder.find(results)})
 
     report, tables = Report(path), {}
     for name, numbers in frames.items():
         if isinstance(results, Predictions) and len(np.setdiff1d(numbers, results.frames[name])):
             raise InputError(f"the export lacks frames of {name}; export the whole download")
-        tables[name] = _usable(_load(runs[0], name, numbers), task.tracking, report)
+        tables[name] = _usable(_load(run, name, numbers), task.tracking, report)
         report.written.update(sequences=1, frames=len(numbers), boxes=len(tables[name]))
     if not report.written["boxes"]:
-        raise InputError(f"{runs[0].place} has no pedestrian with a box for {benchmark}")
+        raise InputError(f"{run.place} has no pedestrian with a box for {benchmark}")
 
     def members() -> Iterator[tuple[str, bytes]]:
         for name, boxes in tables.items():
@@ -80,9 +79,9 @@ def submit_jrdb(
 
     def read_back(packed: Path) -> None:
         finder = RunFinder(Reader(task, False, server_sizes), expected, lenient=False, exact=True)
-        (run,) = finder.find(packed)
+        (back,) = finder.find(packed)
         for name, boxes in tables.items():
-            if not _agree(boxes, _load(run, name, frames[name]), task.tracking):
+            if not _agree(boxes, _load(back, name, frames[name]), task.tracking):
                 raise DevkitError(f"{name} did not come back from the zip as it went in")
 
     pack(path, members(), {"benchmark": benchmark, "release": settled}, read_back)
@@ -90,7 +89,7 @@ def submit_jrdb(
         ["the folder name CIWT"] if task.tracking else ["folders at the zip's top; empty files"]
     )
     doubts += ["the order of length and width (--server-sizes legacy swaps them)"] * task.in_3d
-    report.notes += [f"Packed for the {settled} leaderboard, and read back whole.", runs[0].note]
+    report.notes += [f"Packed for the {settled} leaderboard, and read back whole.", run.note]
     report.notes += [f"The leaderboard will not take it: {gap}."] * bool(gap)
     report.notes = [*filter(None, report.notes), _UNCONFIRMED.format("; ".join(doubts))]
     return report

@@ -1,15 +1,20 @@
 """The file that goes to a leaderboard."""
 
+import contextlib
 import os
 import zipfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from devkit.errors import InputError
+from devkit.formats.argoverse_forecasts import read_forecasts
 from devkit.io.journal import Output
 from devkit.io.output import staged
+
+_Run = TypeVar("_Run")
 
 _MARK = b'{"made_by":"jrdb-devkit"'
 
@@ -42,7 +47,17 @@ def pack(
         verify(partial)
 
 
+def only_run(runs: Mapping[str, _Run]) -> _Run:
+    """The one that there should be."""
+    if len(runs) > 1:
+        raise InputError(f"there are several runs; name one of {', '.join(runs)}")
+    return next(iter(runs.values()))
+
+
 def _is_ours(path: Path) -> bool:
+    if path.suffix.lower() == ".h5":
+        with contextlib.suppress(InputError):
+            return bool(len(read_forecasts(path)))
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:
