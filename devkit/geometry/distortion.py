@@ -1,7 +1,7 @@
 """The five-term lens model, on normalised coordinates (x/z, y/z)."""
 
 import functools
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _WIDEST_ANGLE = np.radians(89.9)
 _NEWTON_STEPS = 30
 _TOLERANCE = 1e-11
 
-_Coordinate = TypeVar("_Coordinate", float, Floats)
+_Coordinate = TypeVar("_Coordinate", bound=Any)
 
 
 class Distortion(NamedTuple):
