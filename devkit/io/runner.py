@@ -19,7 +19,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from devkit._cores import available_cores
-from devkit.errors import DevkitError, InputError
+from devkit.errors import DevkitError, InputError, needs
 
 _MOST_WAITING = 12  # For each worker: how far the others may run ahead of one slow chunk.
 
@@ -64,12 +64,8 @@ class Runner:
         cls, address: str, workers: int | None = None, *, progress: bool = False
     ) -> Iterator["Runner"]:
         """The workers of a Dask scheduler. They must see the same files at the same paths."""
-        try:
+        with needs("dask"):
             from distributed import Client
-        except ImportError:
-            raise DevkitError(
-                "a cluster needs Dask; run: pip install 'dask[distributed]'"
-            ) from None
         try:
             client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:

@@ -99,7 +99,7 @@ def _first_gap(frames: dict[str, Ints]) -> str:
     """How these sequences differ from the official test split; "" if they do not."""
     official = {name: entry.frames for name, entry in CATALOGUE.items() if entry.split == "test"}
     if absent := [name for name in official if name not in frames]:
-        return f"the download lacks {len(absent)} of its {len(official)} sequences, such as {absent[0]}"
+        return f"the download lacks {len(absent)} of its sequences, such as {absent[0]}"
     for name, numbers in frames.items():
         if not np.array_equal(numbers, np.arange(official.get(name, 0))):
             return f"{name} has {len(numbers):,} frames, not {official.get(name, 0):,}"
