@@ -46,6 +46,20 @@ def generated(tmp_path_factory):
     return devkit.open_dataset(write_jrdb(tmp_path_factory.mktemp("generated"), frames=3))
 
 
+@pytest.fixture(scope="session")
+def town(tmp_path_factory):
+    from devkit.synthetic.argoverse import write_argoverse
+
+    return write_argoverse(tmp_path_factory.mktemp("town"))
+
+
+@pytest.fixture(scope="session")
+def walk(tmp_path_factory):
+    from devkit.synthetic.cdtb import write_cdtb
+
+    return write_cdtb(tmp_path_factory.mktemp("walk"))
+
+
 @pytest.fixture(params=["generated", "real"])
 def either(request):
     return request.getfixturevalue(request.param)

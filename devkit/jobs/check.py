@@ -204,8 +204,8 @@ def _faults(table: Annotations, sequence: Sequence, part: Part) -> Iterator[tupl
             classes, kind = np.unique(table.category.astype(str), return_inverse=True)
             numbers = numbers * len(classes) + kind
         repeated[np.unique(numbers, return_index=True)[1]] = False
-        first = table.track_id[repeated][:1].tolist()
-        yield "repeated ids", f"with an id that its frame has already, such as {first}", repeated
+        first = table.track_id[repeated.argmax()]
+        yield "repeated ids", f"whose id (such as {first}) its frame has already", repeated
     if isinstance(table, Boxes3D):
         impossible = ((table.size == 0) | (table.size > _LONGEST)).any(axis=1)
         yield "impossible boxes", f"with a side of 0 or over {_LONGEST} m", impossible

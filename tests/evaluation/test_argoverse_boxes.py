@@ -51,7 +51,7 @@ def test_a_missing_log_is_an_error_a_subset_or_empty(score):
     subset = score("track", truth, results, sequences="a", split="val")
     assert (subset["recall"], subset.left_out) == (1, ["b"])
     assert each(score("track", truth, results, missing="empty"), "recall") == [0.5, 1]
-    with pytest.raises(devkit.NotAvailableError, match="no 'train' split; it has val"):
+    with pytest.raises(devkit.NotAvailableError, match="no 'train' split; its known splits: val"):
         score("track", truth, results, split="train")
 
 

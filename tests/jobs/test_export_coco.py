@@ -110,5 +110,5 @@ def test_only_a_test_split_goes_without_labels(download, tmp_path):
 def test_resized_images_are_refused(download, tmp_path):
     download.labels2d({0: []})
     download.image(0, size=(1880, 240))
-    with pytest.raises(InputError, match=r"000000\.jpg is uint8 of shape \(240, 1880, 3\)"):
+    with pytest.raises(InputError, match=r"000000\.jpg is 1880×240, but"):
         devkit.export("coco", download.open(), tmp_path / "out")

@@ -3,14 +3,15 @@ import csv
 import cv2
 import numpy as np
 import pytest
+import yaml
 from numpy.testing import assert_allclose
 
 import devkit
-from devkit import Boxes3D, InputError, PinholeCamera, Transform
+from devkit import Boxes3D, PinholeCamera, Transform
 from devkit.formats.kitti import KittiView
 from devkit.geometry import rotation
 from devkit.geometry.transform import OPTICAL_FROM_BODY
-from tests.downloads import TEST, TRAIN, VAL, files_below, person2d, person3d
+from tests.downloads import TEST, TRAIN, VAL, person2d, person3d
 
 
 def level_view(bearing):
@@ -22,7 +23,7 @@ def level_view(bearing):
 
 def row_of(view, center, yaw, size=(0.8, 0.5, 1.7)):
     box = Boxes3D(center, size, yaw, frame=0, category="pedestrian")
-    (text,), _ = view.labels(box, np.array([2]), np.array([0]))
+    (text,) = view.object_files(view.labelled(box.with_attributes(occlusion=[2])), np.array([0]))
     return text.decode().removesuffix("\n").split(" ")
 
 
@@ -41,8 +42,8 @@ def calibration(out, id_):
 )
 def test_the_worked_example_from_the_front_and_the_back(bearing, center, yaw):
     row = row_of(level_view(bearing), center, yaw)
-    assert row[:4] == ["Pedestrian", "0.00", "2", "-1.6258"]
-    assert " ".join(row[8:]) == "1.7000 0.5000 0.8000 -1.0000 0.7000 4.0000 -1.8708"
+    assert row[:4] == ["Pedestrian", "0", "2", "-1.6258"]
+    assert " ".join(row[8:]) == "1.7 0.5 0.8 -1 0.7 4 -1.8708"
 
 
 def test_a_box_that_faces_away_from_a_turned_camera():
@@ -51,7 +52,7 @@ def test_a_box_that_faces_away_from_a_turned_camera():
 
 def test_a_box_that_reaches_behind_the_camera_is_not_mirrored():
     row = row_of(level_view(0), (0.1, -1.25, 0), 0, size=(3.8, 0.5, 1))
-    assert (row[4], row[6]) == ("626.00", "751.00")
+    assert (row[4], row[6]) == ("626", "751")
     assert float(row[1]) > 0.9
 
 
@@ -120,7 +121,7 @@ def test_splits_lists_and_empty_views(download, tmp_path):
         half, kinds = ("testing", 4) if split == "test" else ("training", 5)
         assert all(len(list(out.glob(f"{half}/*/{id_}.*"))) == kinds for id_ in ids)
     assert (out / "training/label_2/000001.txt").read_text().startswith("DontCare ")
-    assert list(samples(out)[16].values()) == ["000016", TEST, "1", "image_2", "test"]
+    assert list(samples(out)[26].values()) == ["750006", TEST, "1", "image_2", "test"]
     assert report.left_out["boxes in frames that were left out"] == 2
 
 
@@ -136,12 +137,15 @@ def test_labels_only_opens_no_sensor_file_and_joins_occlusion(download, tmp_path
     assert sorted(path.name for path in (out / "training").iterdir()) == ["calib", "label_2"]
 
 
-def test_a_second_export_may_repeat_but_not_renumber(download, tmp_path):
-    download.labels3d({0: [person3d()]})
-    download.labels3d({0: [person3d()]}, VAL)
-    devkit.export("kitti", download.open(), out := tmp_path / "out", labels_only=True)
-    before = files_below(out)
-    devkit.export("kitti", download.open(), out, labels_only=True, runner=devkit.Runner(1))
-    with pytest.raises(InputError, match="a different kitti run"):
-        devkit.export("kitti", download.open().split("val"), out, labels_only=True)
-    assert files_below(out) == before
+def test_a_whole_sweep_and_its_config_keep_people_all_round(download, tmp_path):
+    centers = [(4, 1, 0.15), (-4, 1, 0.15), (0, -6, 0.15)]
+    download.sensors([0])
+    download.labels3d({0: [person3d(n, center) for n, center in enumerate(centers)]})
+    devkit.export("kitti", download.open(), out := tmp_path / "out", whole_sweep=True)
+    rows = np.loadtxt(out / "training/label_2/000000.txt", usecols=range(1, 15))
+    assert len(samples(out)) == 1
+    assert np.all(rows[:, 6] - rows[:, 4] > 40)
+    config = yaml.safe_load((out / "dataset.yaml").read_text())
+    low, high = np.reshape(config["POINT_CLOUD_RANGE"], (2, 3))
+    assert (config["DATASET"], config["FOV_POINTS_ONLY"], len(rows)) == ("KittiDataset", False, 3)
+    assert np.all((low < centers) & (centers < high))
