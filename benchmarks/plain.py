@@ -1,9 +1,11 @@
 """What a user would write without us, as whole processes: `plain.py JOB ROOT OUT`."""
 
+import functools
+import io
 import json
 import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 
@@ -50,6 +52,55 @@ def coco(root: Path, out: Path) -> None:
     categories = [{"id": 1, "name": "pedestrian"}]
     document = {"images": images, "annotations": annotations, "categories": categories}
     (out / "train.json").write_text(json.dumps(document))
+
+
+def floor(root: Path, out: Path) -> None:
+    """The floor of the export that `out` is named after: decode, encode and write as it does."""
+    names = [path.stem for path in root.glob("images/image_0/*/*")]
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(functools.partial(_floor_of_frame, root, out), names, chunksize=8))
+
+
+def _floor_of_frame(root: Path, out: Path, name: str) -> None:
+    import simplejpeg
+
+    def decode(camera: str):
+        path = root / f"images/image_{camera}/repeated/{name}.jpg"
+        return simplejpeg.decode_jpeg(path.read_bytes())
+
+    if out.name == "yolo":
+        panorama = decode("stitched")
+        for left in range(0, 3281, 328):
+            tile = panorama[:, left : left + 480].copy()
+            data = simplejpeg.encode_jpeg(tile, 95, colorsubsampling="420")
+            (out / f"{name}-{left}.jpg").write_bytes(data)
+        return
+    import pypcd4
+
+    scans = [root / f"pointclouds/{at}_velodyne/repeated/{name}.pcd" for at in ("upper", "lower")]
+    cloud = bytes(16 * sum(pypcd4.PointCloud.from_path(scan).points for scan in scans))
+    if out.name == "openpcdet":
+        (out / name).write_bytes(cloud)
+        return
+    import cv2
+
+    for camera in "02468":
+        (out / f"{name}-{camera}.png").write_bytes(cv2.imencode(".png", decode(camera))[1])
+        (out / f"{name}-{camera}.bin").write_bytes(cloud)
+
+
+def touch(listing: Path, out: Path) -> None:
+    """Only make the listed files, small and not even atomically."""
+    names = listing.read_text().split()
+    for folder in {name.rpartition("/")[0] for name in names}:
+        (out / folder).mkdir(parents=True, exist_ok=True)
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(_touch, [f"{out}/{name}" for name in names], chunksize=5000))
+
+
+def _touch(path: str) -> None:
+    with io.FileIO(path, "w") as file:
+        file.write(bytes(600))
 
 
 if __name__ == "__main__":

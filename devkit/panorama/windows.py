@@ -80,7 +80,9 @@ class Windows:
             rows = rows[np.argsort((kind + strip)[rows], kind="stable")]
             # A cut side is drawn out to the strip's end, so that pieces that only abut overlap.
             x[cut[:, side], side] = np.inf if side else -np.inf
-            x = (x[rows] + np.array([-0.5, 0.5]) * self.parallax).clip(-slack, end[rows, None])
+            x = (x[rows] + np.array([-1, 1]) * (EDGE + self.parallax / 2)).clip(
+                -slack, end[rows, None]
+            )
             corners = np.column_stack([x[:, 0], xyxy[rows, 1], x[:, 1], xyxy[rows, 3]])
             return rows, Boxes2D(corners, frame=(kind + strip)[rows])
 
