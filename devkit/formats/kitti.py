@@ -131,7 +131,8 @@ class KittiView:
 def cloud_rows(points: PointCloud) -> Floats:
     """(N, 4) float32 x, y, z and an intensity from 0 to 1."""
     rows = np.empty((len(points), 4), "<f4")
-    rows[:, :3] = points.xyz
+    for axis in range(3):  # Faster than copying rows of three.
+        rows[:, axis] = points.xyz[:, axis]
     rows[:, 3] = 0 if points.intensity is None else (points.intensity / 255).clip(0, 1)
     return rows
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from devkit._cores import in_threads
 from devkit.geometry import silhouette
-from devkit.geometry.arrays import Floats, Ints, runs
+from devkit.geometry.arrays import Floats, Ints, Mask, runs
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.camera import Camera, PinholeCamera
@@ -29,15 +29,16 @@ def enclose(camera: Camera, boxes: Boxes3D) -> Boxes2D:
         view = _pinhole_view(replace(camera, camera_from_ego=_AT_ORIGIN))
     else:
         view = _panorama_view(camera)
-    solids = Boxes3D(boxes.center, boxes.size, boxes.yaw, tilt=boxes.tilt)
+    near = np.flatnonzero(_may_be_in_view(view, camera, boxes))
+    solids = Boxes3D(boxes.center, boxes.size, boxes.yaw, tilt=boxes.tilt)[near]
 
     def bound(start: int) -> Floats:
         corners = solids[start : start + _BATCH].corners
         return silhouette.bound(view, camera.camera_from_ego.apply(corners))
 
-    found = np.vstack([np.empty((0, 5)), *in_threads(bound, range(0, len(boxes), _BATCH))])
-    rows = np.flatnonzero(found[:, 0] < np.inf)
-    xyxy, truncation = found[rows, :4], found[rows, 4]
+    found = np.vstack([np.empty((0, 5)), *in_threads(bound, range(0, len(solids), _BATCH))])
+    seen = found[:, 0] < np.inf
+    rows, xyxy, truncation = near[seen], found[seen, :4], found[seen, 4]
     borders = np.array([0, 0, camera.width, camera.height])
     at_border = (np.abs(xyxy - borders) < 2 * silhouette.TOLERANCE) & (truncation > 0)[:, None]
     at_border[:, ::2] &= not camera.wrap_width
@@ -49,6 +50,15 @@ def enclose(camera: Camera, boxes: Boxes3D) -> Boxes2D:
         attributes={"truncation": truncation, "source_row": rows},
         wrap_width=camera.wrap_width,
     ).wrapped()
+
+
+def _may_be_in_view(view: View, camera: Camera, boxes: Boxes3D) -> Mask:
+    """Whether the ball round each box reaches the cone round a pinhole's view."""
+    if camera.wrap_width:
+        return np.ones(len(boxes), bool)
+    (x, y, z), reach = camera.camera_from_ego.apply(boxes.center).T, view.optics.reach
+    radius = np.sqrt(np.einsum("ni,ni->n", boxes.size, boxes.size)) / 2
+    return np.asarray(np.sqrt(x * x + y * y) - reach * z <= radius * np.hypot(1, reach))
 
 
 def wireframe(camera: Camera, boxes: Boxes3D, edges: Ints) -> Floats:

@@ -4,6 +4,7 @@ The records are in the output's `.devkit` folder. They also tell our files from 
 """
 
 import contextlib
+import io
 import os
 import shutil
 import tempfile
@@ -210,8 +211,10 @@ class Files:
 
     def write(self, name: str, data: bytes) -> None:
         """Write a file."""
-        with open(self._stage(name), "xb") as file:  # noqa: PTH123 (a Path costs as much)
-            file.write(data)
+        with io.FileIO(self._stage(name), "x") as file:  # Twice as fast as Path.write_bytes.
+            written = file.write(data)
+            while written < len(data):  # The next write reports a full disk.
+                written += file.write(data[written:])
         self.hashes[name] = xxh3_64_intdigest(data)
 
     @contextlib.contextmanager

@@ -48,7 +48,7 @@ def stitch(
         stitcher = Stitcher(sequence.rig, radius=radius, size=size, seamless=seamless, threads=1)
         if sequence.rig.views.get(PANORAMA) not in (None, stitcher.camera):
             report.notes = ["The dataset's panorama labels fit only its own radius and size."]
-        for block, numbers in blocks(frames[sequence.name], 16):
+        for block, numbers in blocks(frames[sequence.name], 32):
             batch = [Frame(sequence, number) for number in numbers.tolist()]
             yield Step(
                 f"{sequence.name}/{block}",

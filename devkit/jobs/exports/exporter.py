@@ -45,6 +45,7 @@ class Exporter(ABC):
 
     format: ClassVar[str]
     notes: ClassVar[tuple[str, ...]] = ()
+    frames_per_step: ClassVar[int] = 64
 
     @property
     def has_sensors(self) -> bool:

@@ -113,6 +113,8 @@ class _Kitti(_Scans):
 
     whole_sweep: bool = False
 
+    frames_per_step = 8
+
     @override
     def clip_cameras(self, sequence: Sequence) -> list[tuple[str, ...]]:
         if not (cameras := sequence.rig.cameras):

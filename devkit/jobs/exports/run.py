@@ -41,7 +41,6 @@ _KINDS: list[type[Exporter]] = [
 EXPORTERS = {kind.format: kind for kind in _KINDS}
 
 _SPLITS = "train", "val", "test"
-_FRAMES_PER_STEP = 16
 
 
 def export(
@@ -218,8 +217,8 @@ def _with_clips(manifest: Manifest, added: list[Clip], rigs: dict[str, RigRecord
 
 def _sensor_keys(exporter: Exporter, clip: Clip) -> Iterator[tuple[str, range]]:
     count, shape = len(clip.frames) * exporter.has_sensors, exporter.shape(clip)
-    for start in range(0, count, _FRAMES_PER_STEP):
-        positions = range(start, min(start + _FRAMES_PER_STEP, count))
+    for start in range(0, count, exporter.frames_per_step):
+        positions = range(start, min(start + exporter.frames_per_step, count))
         yield f"{clip.split}/{clip.name()}/{start}-{shape}", positions
 
 
