@@ -10,8 +10,14 @@ from benchmarks.measure import DEVKIT, above_floor, duration, faster, process, s
 
 PLAIN = sys.executable, plain.__file__
 BENCHMARK_OF = {
-    **{"coco": "det2d", "yolo": "det2d", "mot": "track2d", "kitti": "det3d", "openpcdet": "det3d"},
-    **{"kitti-tracking": "track3d", "jrdb-det": "det3d", "jrdb-track": "track3d"},
+    "coco": "det2d",
+    "yolo": "det2d",
+    "mot": "track2d",
+    "kitti": "det3d",
+    "openpcdet": "det3d",
+    "kitti-tracking": "track3d",
+    "jrdb-det": "det3d",
+    "jrdb-track": "track3d",
 }
 
 
