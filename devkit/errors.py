@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
+MISSING_REMEDY = "--missing empty counts what is missing as having no results"
+
 
 class DevkitError(Exception):
     """Base of every error whose message is written for the user."""

@@ -8,8 +8,6 @@ from devkit.errors import InputError, NotAvailableError
 
 _Protocol = TypeVar("_Protocol")
 
-MISSING_REMEDY = "--missing empty counts what is missing as having no results"
-
 
 def one_of(value: str, choices: Iterable[str], what: str) -> str:
     """The value, if it is among the choices."""

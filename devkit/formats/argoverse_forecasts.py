@@ -99,5 +99,7 @@ def _table(data: bytes) -> Array:
             if not 0 < 8 * table.size <= MAX_FILE_BYTES:
                 raise InputError(f"{len(table):,} rows are none at all, or over the limit")
             return np.asarray(table[:], np.float64)
-    except OSError as error:
+    except InputError:
+        raise
+    except (OSError, OverflowError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"not a whole HDF5 file ({error}); write it again") from None

@@ -53,9 +53,9 @@ def merge_images(manifest: Manifest, videos: Sequence[Video], tables: Sequence[B
         boxes, width = tables[cameras.index(PANORAMA)], videos[cameras.index(PANORAMA)].size[0]
         is_split = manifest.format == "yolo" or manifest.options.get("seam") == "split"
         return join_seam(boxes, width) if is_split else boxes.replace(wrap_width=width)
-    rig = None if first.clip.rig is None else rig_of(manifest, first.clip)
-    if rig and rig.panorama:
-        return merge_detections(rig.camera(PANORAMA), dict(zip(cameras, tables, strict=True)))
+    if first.clip.rig is not None and manifest.rigs[first.clip.rig].panorama:
+        panorama = rig_of(manifest, first.clip).camera(PANORAMA)
+        return merge_detections(panorama, dict(zip(cameras, tables, strict=True)))
     if len(videos) == 1:
         return tables[0]
     named = (

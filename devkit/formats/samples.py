@@ -10,7 +10,7 @@ from devkit.errors import InputError
 from devkit.formats.kitti import moved
 from devkit.formats.manifest import Clip, Manifest
 from devkit.geometry.boxes3d import Boxes3D
-from devkit.geometry.rig import Rig
+from devkit.geometry.rig import PANORAMA, Rig
 from devkit.panorama.tiles import Tiling
 
 TRACKING = "kitti-tracking", "mot"
@@ -84,7 +84,7 @@ def unlisted(video: Video) -> set[int]:
 
 def rig_of(manifest: Manifest, clip: Clip) -> Rig:
     """The calibration that a clip was exported with."""
-    if clip.rig is None:
+    if clip.rig is None or {*clip.cameras} - {PANORAMA, *manifest.rigs[clip.rig].cameras}:
         raise InputError(f"the export has no calibration for {clip.sequence}, to place its boxes")
     return manifest.rigs[clip.rig].as_rig("the manifest")
 

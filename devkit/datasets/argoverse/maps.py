@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -115,11 +116,11 @@ class _CityFiles:
         return table[rows].astype(np.float64)
 
     def _matrix(self, kind: str) -> Array:
-        with self._require(kind).open("rb") as file:
-            try:
-                array = np.lib.format.read_array(file, allow_pickle=False)
-            except ValueError as error:
-                raise self._damaged(kind, f"not a whole NumPy array ({error})") from None
+        path = self._require(kind)
+        try:  # Mapping it first holds the shape that it declares against its size.
+            array = np.array(np.lib.format.open_memmap(path, mode="r"))
+        except (ValueError, OverflowError, SyntaxError, TokenError) as error:
+            raise self._damaged(kind, f"not a whole NumPy array ({error})") from None
         if array.ndim != 2 or not array.size or array.dtype.kind not in "biuf":
             raise self._damaged(kind, f"{array.dtype} of shape {array.shape} is not a matrix")
         return array

@@ -113,7 +113,7 @@ def read_labels_3d(file: Document) -> Annotated[Boxes3D]:
     def build(records: Records) -> Boxes3D:
         solids, points = _solids(records), records.column("attributes.num_points", float)
         attributes = {
-            "num_points": np.nan_to_num(points, nan=-1).astype(np.int32),
+            "num_points": np.nan_to_num(points, nan=-1).clip(-1, 1e9).astype(np.int32),
             "distance": records.column("attributes.distance", float),
             "observation_angle": records.column("observation_angle", float),
             **_flags(records),

@@ -8,9 +8,8 @@ import numpy as np
 
 from devkit.datasets.argoverse.labels import CATEGORIES
 from devkit.datasets.argoverse.layout import LABELS
-from devkit.errors import InputError
+from devkit.errors import MISSING_REMEDY, InputError
 from devkit.evaluation.argoverse.logs import NOTHING, Source
-from devkit.evaluation.options import MISSING_REMEDY
 from devkit.geometry.arrays import Floats, Ints, ratio, wrap_angle
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.io.text import count_of

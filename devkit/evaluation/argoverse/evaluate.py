@@ -17,7 +17,7 @@ from devkit.datasets.argoverse.scenarios import (
     one_split,
     read_files,
 )
-from devkit.errors import InputError
+from devkit.errors import MISSING_REMEDY, InputError
 from devkit.evaluation.argoverse import detection
 from devkit.evaluation.argoverse.comparison import Comparison, review
 from devkit.evaluation.argoverse.forecasting import Forecasting, Predictions, find_forecasts
@@ -31,7 +31,6 @@ from devkit.evaluation.argoverse.protocols import (
 )
 from devkit.evaluation.argoverse.tracking import score_tracks
 from devkit.evaluation.options import (
-    MISSING_REMEDY,
     choose_protocols,
     listed,
     one_of,

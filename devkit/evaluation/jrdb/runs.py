@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from devkit.datasets.jrdb.catalogue import benchmark_number
 from devkit.datasets.jrdb.layout import frame_files
-from devkit.errors import InputError
+from devkit.errors import MISSING_REMEDY, InputError
 from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.reading import InMemory, Reader
 from devkit.evaluation.jrdb.truth import Labels
-from devkit.evaluation.options import MISSING_REMEDY, by_sequence, some_of
+from devkit.evaluation.options import by_sequence, some_of
 from devkit.geometry.arrays import Ints
 from devkit.io.tree import Folder
 

@@ -24,7 +24,8 @@ from devkit.io.runner import Runner
 from devkit.jobs.exports.exporter import Exporter, Source
 from devkit.jobs.exports.images import Coco, Mot, Yolo
 from devkit.jobs.exports.jrdb import JrdbDetection, JrdbTracking
-from devkit.jobs.exports.lidar import Kitti, KittiTracking, OpenPcdet
+from devkit.jobs.exports.kitti import Kitti, KittiTracking
+from devkit.jobs.exports.scans import OpenPcdet
 from devkit.jobs.report import Report
 from devkit.jobs.selection import complete_frames
 

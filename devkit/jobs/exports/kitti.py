@@ -1,4 +1,4 @@
-"""The formats of scans and 3D boxes: KITTI's two, and OpenPCDet's."""
+"""KITTI's object and tracking formats."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -24,91 +24,16 @@ from devkit.io.documents import blame
 from devkit.io.images import encode_image
 from devkit.io.journal import Files, Outcome
 from devkit.io.text import format_csv
-from devkit.jobs.exports.exporter import Exporter, Source
+from devkit.jobs.exports.exporter import Source
+from devkit.jobs.exports.scans import Scans
 
 # MMDetection3D needs ids of six digits. Each split has its own, so that it can be exported alone.
 _SAMPLE_IDS = {"train": (0, 500_000), "val": (500_000, 750_000), "test": (750_000, 1_000_000)}
 _UNKNOWN_OCCLUSION = 3
-_BOXES = Part("boxes3d")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Scans(Exporter):
-    """One clip for each sequence. With `labels_only`, no image or scan is opened."""
-
-    labels_only: bool = False
-
-    @override
-    def label_parts(self, sequence: Sequence, cameras: tuple[str, ...]) -> list[Part]:
-        return [_BOXES]
-
-    @override
-    def sensor_parts(self, cameras: tuple[str, ...]) -> list[Part]:
-        return [*(Part("image", camera) for camera in cameras), Part("points")]
-
-    def _boxes(self, source: Source, written: Counter[str], left_out: Counter[str]) -> Boxes3D:
-        boxes: Boxes3D = source.labels(_BOXES, left_out)
-        ignored = 0 if boxes.ignore is None else int(boxes.ignore.sum())
-        written["3D boxes that the dataset ignores, as ordinary rows"] += ignored
-        for lidar in source.sequence.rig.lidars.keys() - set(source.sequence.lidars):
-            left_out[f"sequences' {lidar} scans, which the download lacks"] += self.has_sensors
-        return boxes.replace(attributes={})
-
-    def _write_image_sets(self, manifest: Manifest, files: Files) -> Counter[str]:
-        left_out = Counter[str]()
-        for split in _SAMPLE_IDS:
-            names = []
-            for video in (v for c in manifest.clips if c.split == split for v in self.videos(c)):
-                unlisted, frames = samples.unlisted(video), video.clip.frames.tolist()
-                names += [
-                    n for n, f in zip(video.samples, frames, strict=True) if f not in unlisted
-                ]
-                left_out["samples with nobody in them, from train.txt only"] += len(unlisted)
-            files.write(f"ImageSets/{split}.txt", "".join(f"{n}\n" for n in sorted(names)).encode())
-        return left_out
-
-    def _config(self, manifest: Manifest) -> bytes:
-        clips = [clip for clip in manifest.clips if clip.split == "train"] or manifest.clips
-        extents = (clip.summary.get("extents", {}) for clip in clips)
-        return openpcdet.config(extents, kitti=self.format == "kitti")
-
-
-@dataclass(frozen=True, kw_only=True)
-class OpenPcdet(_Scans):
-    """`points/`, `labels/`, `ImageSets/` and `dataset.yaml`."""
-
-    format = "openpcdet"
-
-    @override
-    def write_labels(self, source: Source, files: Files) -> Outcome:
-        clip, written, left_out = source.clip, Counter[str](), Counter[str]()
-        if not clip.labelled:
-            return Outcome()
-        boxes = self._boxes(source, written, left_out)
-        texts = openpcdet.label_files(boxes, clip.frames)
-        for sample, text in zip(self.videos(clip)[0].samples, texts, strict=True):
-            files.write(f"labels/{sample}.txt", text or openpcdet.NOBODY)
-        empty = np.setdiff1d(clip.frames, boxes.require("frame")).tolist()
-        facts = {"empty": {"": empty}, "extents": openpcdet.extents(boxes)}
-        return Outcome(
-            {"label files": len(texts), "3D boxes": len(boxes), **written}, left_out, facts
-        )
-
-    @override
-    def write_sensors(self, source: Source, positions: range, files: Files) -> Outcome:
-        for _, frame in source.frames(positions):
-            name = f"points/{source.clip.name()}_{frame.number:06d}.npy"
-            files.write(name, openpcdet.points_file(frame.points()))
-        return Outcome({"scans": len(positions)})
-
-    @override
-    def write_lists(self, manifest: Manifest, files: Files) -> Counter[str]:
-        files.write("dataset.yaml", self._config(manifest))
-        return self._write_image_sets(manifest, files)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Kitti(_Scans):
+class _Kitti(Scans):
     """A video for each camera; with `whole_sweep`, for the front one alone, with every box."""
 
     whole_sweep: bool = False
@@ -135,7 +60,7 @@ class _Kitti(_Scans):
             self._write_calibration(video, views[video.camera], files)
         if not clip.labelled:
             return Outcome()
-        boxes = _with_occlusion(self._boxes(source, written, left_out), source, left_out)
+        boxes = _with_occlusion(self.boxes(source, written, left_out), source, left_out)
         seen, empty, rows = np.zeros(len(boxes), bool), {}, 0
         for video in self.videos(clip):
             view = views[video.camera]
@@ -212,8 +137,8 @@ class Kitti(_Kitti):
         heading = "id", "sequence", "frame", "camera", "split"
         files.write("samples.csv", format_csv([heading, *sorted(table)]))
         if self.whole_sweep:
-            files.write("dataset.yaml", self._config(manifest))
-        return self._write_image_sets(manifest, files)
+            files.write("dataset.yaml", self.config(manifest))
+        return self.write_image_sets(manifest, files)
 
     @override
     def _file(self, video: Video, kind: str, position: int, suffix: str) -> str:
