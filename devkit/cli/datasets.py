@@ -44,7 +44,7 @@ def check(
     workers: Workers = None,
     cluster: Cluster = None,
 ) -> None:
-    """Read every file, and say what is damaged and what still works. Damage gives status 1."""
+    """Read every sequence, and say what is damaged and what still works."""
     dataset = selected(root, split, sequence)
     with pool(workers, cluster) as chosen:
         findings = devkit.check(dataset, runner=chosen)

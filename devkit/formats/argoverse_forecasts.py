@@ -23,8 +23,11 @@ SUFFIXES = ".h5", ".hdf5"
 _CHUNK_ROWS = 1000 * STEPS
 
 
-def encode_forecasts(forecasts: Forecasts) -> bytes:
-    """The bytes of a submission. As in the official files, x and y keep single precision only."""
+def encode_forecasts(forecasts: Forecasts, mark: bytes = b"") -> bytes:
+    """The bytes of a submission. As in the official files, x and y keep single precision only.
+
+    A `mark` of up to 512 bytes goes in front, where HDF5 leaves room for a user's own.
+    """
     import h5py
 
     if forecasts.xy.shape[1] != STEPS or not len(forecasts):
@@ -39,7 +42,7 @@ def encode_forecasts(forecasts: Forecasts) -> bytes:
     if forecasts.probability is not None:
         columns.append(np.repeat(forecasts.probability[order], STEPS))
     rows, data = len(order) * STEPS, io.BytesIO()
-    with h5py.File(data, "w") as file:
+    with h5py.File(data, "w", userblock_size=512 if mark else 0) as file:
         # Chunks of one column, with their bytes shuffled, pack both the fastest and the smallest.
         table = file.create_dataset(
             TABLE,
@@ -52,7 +55,7 @@ def encode_forecasts(forecasts: Forecasts) -> bytes:
         )
         for at, column in enumerate(columns):
             table[:, at : at + 1] = column.astype(np.float64)[:, np.newaxis]
-    return data.getvalue()
+    return mark + data.getvalue()[len(mark) :]
 
 
 def write_forecasts(path: str | os.PathLike[str], forecasts: Forecasts) -> None:

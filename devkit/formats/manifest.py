@@ -34,6 +34,7 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         rig: Its place in `Manifest.rigs`, if the way back needs one.
         motion: By camera, 12 numbers for each frame: the rows of the matrix from the frame's ego
             frame to that at the image's time. Empty where the two are one.
+        finished: Whether all of its files were written.
         summary: What the format's lists and configs need to know of the labels.
     """
 
@@ -48,6 +49,7 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     first_sample: int = 0
     rig: int | None = None
     motion: dict[str, list[list[float]]] = {}
+    finished: bool = True
     summary: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
@@ -62,8 +64,8 @@ class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return ranges(starts, stops - starts)[1]
 
     def name(self, camera: str | None = None) -> str:
-        """For files and lists: the sequence and a camera, without spaces or punctuation."""
-        return re.sub(r"[^\w-]", "_", f"{self.sequence}_{camera}" if camera else self.sequence)
+        """For files and lists: the sequence and a camera."""
+        return plain_name(f"{self.sequence}_{camera}" if camera else self.sequence)
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -117,6 +119,11 @@ def find_export(predictions: Path) -> Path | None:
             with path.open("rb") as file:  # Other tools have manifests too.
                 return folder if re.match(rb'\W*version\W+\d+\W+format"', file.read(99)) else None
     return None
+
+
+def plain_name(name: str) -> str:
+    """Without the spaces and punctuation that would break a list of names."""
+    return re.sub(r"[^\w-]", "_", name)
 
 
 def as_runs(frames: Ints) -> list[tuple[int, int]]:

@@ -51,8 +51,9 @@ def merge_images(manifest: Manifest, videos: Sequence[Video], tables: Sequence[B
         return first.tiling.merge(tables)
     if PANORAMA in cameras:
         boxes, width = tables[cameras.index(PANORAMA)], videos[cameras.index(PANORAMA)].size[0]
+        # A model that was taught one box for each person has fewer pieces than neighbours there.
         is_split = manifest.format == "yolo" or manifest.options.get("seam") == "split"
-        return join_seam(boxes, width) if is_split else boxes.replace(wrap_width=width)
+        return join_seam(boxes, width, iou=0.5 if is_split else 0.95)
     if first.clip.rig is not None and manifest.rigs[first.clip.rig].panorama:
         panorama = rig_of(manifest, first.clip).camera(PANORAMA)
         return merge_detections(panorama, dict(zip(cameras, tables, strict=True)))

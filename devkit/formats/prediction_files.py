@@ -20,11 +20,22 @@ from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import refuse_rows
 from devkit.io.documents import Document, batches
 from devkit.io.rows import Layout, Rows
+from devkit.io.text import count_of
 from devkit.io.tree import Folder
 
 _File: TypeAlias = tuple[Folder, str]
 
-_NOT_PREDICTIONS = "calib", "planes", "velodyne", "points", "images", "img1", "image_2", "image_02"
+_NOT_PREDICTIONS = (
+    "seqmaps",
+    "calib",
+    "planes",
+    "velodyne",
+    "points",
+    "images",
+    "img1",
+    "image_2",
+    "image_02",
+)
 
 
 class TextFiles:
@@ -38,6 +49,7 @@ class TextFiles:
             self._files[path.stem].append((Folder.open(path.parent), path.name))
         else:
             self._collect(Folder.open(path), depth=5)
+        self._refuse_strays()
 
     def has(self, video: Video) -> bool:
         """Whether there is any prediction for a video."""
@@ -102,6 +114,20 @@ class TextFiles:
                         f"{self._path} has no {name}.txt, for frame {frame} of "
                         f"{video.clip.sequence}; no results need an empty file. {MISSING_REMEDY}"
                     )
+
+    def _refuse_strays(self) -> None:
+        """Files that are named like samples but are none belong to some other export."""
+        manifest, strays = self._manifest, set(self._files)
+        for clip in manifest.clips:
+            for video in samples.videos(manifest.format, manifest.options, clip):
+                strays.difference_update(self._names(video))
+        if numbered := sorted(name for name in strays if re.search(r"\d{4}", name)):
+            folder, file = self._files[numbered[0]][0]
+            raise InputError(
+                f"{folder.path / file} is not among the export's samples "
+                f"({count_of(len(numbered), 'file')} in all); are these predictions for another "
+                "export? Name that one, or remove them"
+            )
 
     def _collect(self, folder: Folder, depth: int) -> None:
         for file in folder.files:

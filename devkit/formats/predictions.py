@@ -20,6 +20,7 @@ from devkit.geometry.arrays import Ints
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.io.runner import Runner
+from devkit.io.text import count_of
 
 
 class Predictions(dict[str, Boxes2D | Boxes3D]):
@@ -36,6 +37,11 @@ class Predictions(dict[str, Boxes2D | Boxes3D]):
         self.frames: dict[str, Ints] = {}
         self.releases: dict[str, str | None] = {}
         self.notes: list[str] = []
+
+    def require_ids(self) -> None:
+        """Refuse detections where tracks are needed."""
+        if any(len(boxes) and boxes.track_id is None for boxes in self.values()):
+            raise InputError("the predictions have no track ids; score them as detections")
 
     def by_frame(self) -> dict[str, dict[int, Boxes2D | Boxes3D]]:
         """For each sequence, a table for each exported frame."""
@@ -72,6 +78,8 @@ def read_predictions(
         runner: How to run the job.
     """
     manifest, path = Manifest.read(export), Path(predictions).expanduser()
+    if missing not in ("error", "empty"):
+        raise InputError(f"missing must be one of error, empty, not {missing!r}")
     if manifest.format not in samples.FORMATS:
         raise InputError(f"{manifest.format} files are scored as they are; leave out the export")
     videos = defaultdict[str, list[Video]](list)
@@ -85,10 +93,10 @@ def read_predictions(
         for name, (first, *_) in videos.items()
         if (name in sequences if sequences else first.clip.split in splits)
     ]
-    if sequences and not wanted:
-        raise InputError(f"the export {export} has none of the sequences, such as {sequences[0]}")
+    if unknown := [name for name in sequences if name not in videos]:
+        raise InputError(f"the export {export} has no sequence {unknown[0]}; select those it has")
     absent = [name for name in wanted if name not in present]
-    if not present or (absent and missing != "empty"):
+    if not wanted or (absent and missing != "empty"):
         example = source.example(videos[(absent or list(videos))[0]][0])
         scope = f"{', '.join(absent[:3])}{', ...' * (len(absent) > 3)}" if present else "the export"
         remedy = f". --sequence reads a subset, and {MISSING_REMEDY}" if present else ""
@@ -106,6 +114,10 @@ def read_predictions(
     for name, table in zip(wanted, tables, strict=True):
         found[name], found.releases[name] = table, videos[name][0].clip.release
         found.frames[name] = functools.reduce(np.union1d, (v.clip.frames for v in videos[name]))
+    if absent:
+        found.notes.append(
+            f"{count_of(len(absent), 'sequence')} without predictions counted as empty."
+        )
     if source.missing_files:
         found.notes.append(f"{len(source.missing_files):,} missing files counted as empty.")
     return found

@@ -38,12 +38,13 @@ def read(rows: Rows, frames: Ints, size: tuple[int, int], categories: Sequence[s
     centre, extent, score = rows.values[:, 1:3], rows.values[:, 3:5], scores(rows, 5)
     refuse_rows(rows.values[:, 1:5] > 2, "the box must be in fractions of the image, not pixels")
     refuse_rows(score > 1, "the sixth column must be a score up to 1; save with save_conf=True")
+    refuse_rows(extent < 0, "the box has a negative width or height")
     track_id = None
     if np.any(has_id := rows.widths == 7):
         rows.values[~has_id, 6] = -1
         track_id = rows.integers(6, "track id")
-    return Boxes2D.from_xywh(
-        np.hstack([centre - extent / 2, extent]) * (size * 2),
+    return Boxes2D(
+        np.hstack([centre - extent / 2, centre + extent / 2]).clip(0, 1) * (size * 2),
         frame=frames,
         track_id=track_id,
         category=numbered_classes(rows.integers(0, "class"), categories, first=0),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from devkit._cores import in_threads
+from devkit.errors import InputError
 from devkit.geometry import silhouette
 from devkit.geometry.arrays import Floats, Ints, Mask, runs
 from devkit.geometry.boxes2d import Boxes2D
@@ -24,6 +25,8 @@ _AT_ORIGIN = Transform(np.eye(3), np.zeros(3), target="camera", source=EGO)
 
 def enclose(camera: Camera, boxes: Boxes3D) -> Boxes2D:
     """See `Camera.enclose`."""
+    if not isinstance(boxes, Boxes3D):
+        raise InputError(f"only Boxes3D can be enclosed, not {type(boxes).__name__}")
     require_reference(boxes.reference, camera.camera_from_ego.source, "the boxes")
     if isinstance(camera, PinholeCamera):  # Its pose may change with each frame; the rest is kept.
         view = _pinhole_view(replace(camera, camera_from_ego=_AT_ORIGIN))

@@ -30,7 +30,9 @@ def interpolate(boxes: _Boxes, *, max_gap: int = 4) -> _Boxes:
         return resample(boxes, [], [])
     frame = boxes.require("frame")
     keys = np.unique(frame)
-    _, frames = ranges(keys, np.minimum(np.diff(keys, append=keys[-1] + 1), max(1, max_gap)))
+    # A gap that no track can bridge needs no frames.
+    gaps = np.diff(keys, append=keys[-1] + 1)
+    _, frames = ranges(keys, np.where(gaps <= max_gap, gaps, 1))
     return _fill(boxes, frame, frames, frames, max_gap)
 
 

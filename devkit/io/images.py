@@ -47,7 +47,9 @@ def _decoding(path: Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, OSError, SyntaxError) as error:  # Pillow has all three for bad files.
-        raise InputError(f"{path}: cannot be decoded ({error}); download it again") from None
+        raise InputError(
+            f"{path}: cannot be decoded ({error}); download it again, or remove it to go without"
+        ) from None
 
 
 def _decode_jpeg(data: bytes, **options: object) -> Image:

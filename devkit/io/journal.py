@@ -130,9 +130,9 @@ class Output:
             path.touch()
         return outcome
 
-    def prune(self, group: str, keep: Collection[str]) -> None:
-        """Remove what a group's steps wrote in earlier runs, except those with these keys."""
-        records = self.check_folder(f"{JOURNAL}/{self.job}")
+    def prune(self, group: str, keep: Collection[str]) -> int:
+        """Remove, and count, the files of a group's earlier steps, except those with these keys."""
+        records, removed = self.check_folder(f"{JOURNAL}/{self.job}"), 0
         for path in list((records / group).rglob("*.json")):
             if path.relative_to(records).with_suffix("").as_posix() not in keep:
                 files = [self.path / name for name in self._recall(path)[1]]
@@ -143,6 +143,8 @@ class Output:
                 for folder in checked:
                     with contextlib.suppress(OSError):  # It holds something else.
                         os.removedirs(folder)
+                removed += len(files)
+        return removed
 
     def check_folder(self, name: str) -> Path:
         """A folder below this one, if it is safe to write there."""

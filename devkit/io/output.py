@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from devkit.errors import DevkitError
+
 
 @contextlib.contextmanager
 def staged(path: Path) -> Iterator[Path]:
@@ -14,9 +16,10 @@ def staged(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
-    except BaseException:
+    except OSError as error:
+        raise DevkitError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
         partial.unlink(missing_ok=True)
-        raise
 
 
 @contextlib.contextmanager

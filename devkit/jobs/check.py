@@ -56,7 +56,9 @@ class Findings:
             lines += [f"  ... and {rest:,} more, which --all lists", ""][not rest :]
         works = [(f"  {task}", count, f"of {self.frames:,}") for task, count in self.usable.items()]
         verdict = (
-            "No damage found." if self.ok else f"{count_of(len(self.problems), 'problem')} found."
+            "No damage found in the sequences' files."
+            if self.ok
+            else f"{count_of(len(self.problems), 'problem')} found."
         )
         return "\n".join([*lines, "Frames that can be used", format_table(works), "", verdict])
 

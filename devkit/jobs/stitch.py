@@ -10,7 +10,7 @@ from devkit.datasets.dataset import Dataset
 from devkit.datasets.frame import Frame
 from devkit.datasets.parts import Part
 from devkit.datasets.sequence import Sequence
-from devkit.errors import InputError
+from devkit.errors import InputError, NotAvailableError
 from devkit.geometry.rig import PANORAMA
 from devkit.io.documents import blame
 from devkit.io.images import ImageFormat, encode_image
@@ -66,6 +66,8 @@ def stitch(
 
 
 def _needs(sequence: Sequence) -> list[Part]:
+    if not sequence.rig.cameras:
+        raise NotAvailableError(f"{sequence.name} has no ring of calibrated cameras to stitch")
     return [Part("image", name) for name in sequence.rig.cameras]
 
 

@@ -111,6 +111,8 @@ def _onto_panorama(panorama: Camera, source: str, boxes: Boxes2D) -> tuple[Boxes
 def roll(panorama: Image, labels: _Labels, shift: int) -> tuple[Image, _Labels]:
     """Turn a panorama and its boxes or poses `shift` pixels to the right, for augmentation."""
     width, shift = panorama.shape[1], operator.index(shift)
+    if not isinstance(labels, Boxes2D | Poses2D):
+        raise InputError(f"only Boxes2D and Poses2D roll, not {type(labels).__name__}")
     if labels.wrap_width not in (None, width):
         raise InputError(f"the image is {width} wide, but the labels wrap at {labels.wrap_width}")
     image = np.roll(panorama, shift, axis=1)

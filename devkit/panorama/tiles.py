@@ -82,16 +82,19 @@ class Tiling:
         return self.merge([_as_boxes(detector(tile)) for tile in self.cut(panorama)])
 
 
-def join_seam(boxes: Boxes2D, width: int) -> Boxes2D:
-    """Join the two pieces of each person whom the edges of a whole panorama cut."""
-    return Tiling(width, 1, tile_width=width, overlap=0).merge([boxes])
+def join_seam(boxes: Boxes2D, width: int, *, iou: float = 0.5) -> Boxes2D:
+    """Join the two pieces of each person whom the edges of a whole panorama cut.
+
+    The rows that the pieces span must have this IoU, and 0.8 if they do not quite touch.
+    """
+    return Tiling(width, 1, tile_width=width, overlap=0).merge([boxes], iou=iou)
 
 
 def _as_boxes(found: Boxes2D | ArrayLike) -> Boxes2D:
     if isinstance(found, Boxes2D):
         return found
     rows = np.asarray(found, np.float64)
-    if rows.size and rows.shape[-1] != 5:
+    if rows.size and rows.shape[-1:] != (5,):
         raise InputError(
             "a detector must return Boxes2D, or rows of left, top, right, bottom and score, "
             f"not shape {rows.shape}"

@@ -12,13 +12,17 @@ from devkit.geometry.overlap import intersections, near_pairs
 from devkit.metrics.assignment import best_matching
 from devkit.metrics.pairs import Pairs
 
-EDGE = 3.0
+EDGE = 4.0
 """Pixels: a box that ends this near the side of its image was cut by it."""
 
 
 def cut_sides(boxes: Boxes2D, width: float) -> Mask:
-    """(N, 2) whether the left and the right side of an image cut each box."""
-    return np.asarray(np.abs(boxes.xyxy[:, ::2] - np.array([0, width])) < EDGE)
+    """(N, 2) whether the left and the right side of an image cut each box.
+
+    A box that goes far past a side is taken to be whole.
+    """
+    inside = np.column_stack([boxes.xyxy[:, 0], width - boxes.xyxy[:, 2]])
+    return np.asarray((inside < EDGE) & (inside > -2 * EDGE))
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ class Windows:
         linked = ((similarity >= threshold) | is_part) & (ours[rows] != theirs[columns])
         if len(strides) == 1:  # Only pieces are joined, and a gap asks for a closer likeness.
             gap = self.period - xyxy[ours[rows], 2] + xyxy[theirs[columns], 0]
-            linked &= similarity >= np.interp(gap, [0, EDGE], [threshold, max(threshold, 0.95)])
+            linked &= similarity >= np.where(np.abs(gap) < 1, threshold, max(threshold, 0.8))
             linked &= cut[ours[rows], 1] & cut[theirs[columns], 0]
         strips, frames = np.unique(np.r_[first.frame, second.frame], return_inverse=True)
         weight = similarity**4  # One very good pair is preferred to two fair ones.

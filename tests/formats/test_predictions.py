@@ -143,6 +143,25 @@ def test_a_bad_row_is_named(exported, tmp_path, name, file, row, message):
         devkit.read_predictions(exported(name), path, missing="empty")
 
 
+def test_predictions_for_another_export_are_refused(download, exported, tmp_path):
+    devkit.export("kitti", download.open(), tmp_path / "whole", labels_only=True, whole_sweep=True)
+    with pytest.raises(InputError, match=r"000003\.txt is not among the export's samples \(24"):
+        devkit.read_predictions(tmp_path / "whole", exported("kitti") / "training")
+
+
+@pytest.mark.parametrize("name", ["coco", "mot"])
+def test_both_pieces_of_someone_on_the_seam_become_one(exported, tmp_path, name):
+    out, pieces = exported(name), [[3700, 100, 58.5, 120], [-2, 102, 32, 116]]
+    if name == "mot":
+        rows = [f"1,{id_},{','.join(map(str, box))},0.9\n" for id_, box in enumerate(pieces)]
+        (run := tmp_path / f"{VAL}_panorama.txt").write_text("".join(rows))
+    else:
+        image = json.loads((out / "annotations/val.json").read_text())["images"][0]["id"]
+        results = [{"image_id": image, "category_id": 1, "bbox": b, "score": 1} for b in pieces]
+        (run := tmp_path / "run.json").write_text(json.dumps(results))
+    assert devkit.read_predictions(out, run)[VAL].xyxy.tolist() == [[3700, 100, 3790, 220]]
+
+
 def test_an_export_of_the_other_release_is_refused(download, tmp_path):
     download.labels3d({1727: []})
     devkit.export("openpcdet", download.open(), out := tmp_path / "out", labels_only=True)

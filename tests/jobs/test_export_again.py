@@ -73,6 +73,28 @@ def test_what_would_lose_or_mix_work_is_refused(download, tmp_path):
     assert files_below(out) == before
 
 
+def test_an_unfinished_export_is_guarded_too_and_lists_nothing(download, tmp_path):
+    download.write(f"images/image_0/{VAL}/000000.jpg", "broken")
+    with pytest.raises(InputError, match="cannot be decoded"):
+        devkit.export("kitti", download.open(), out := tmp_path / "out")
+    with pytest.raises(InputError, match="holds images or scans too"):
+        devkit.export("kitti", download.open(), out, labels_only=True)
+    devkit.export("kitti", download.open().split("train"), out)
+    assert [len((out / f"ImageSets/{s}.txt").read_text().split()) for s in ("train", "val")] == [
+        2,
+        0,
+    ]
+
+
+def test_an_edited_config_stops_a_run_but_costs_no_manifest(download, tmp_path):
+    devkit.export("yolo", download.open(), out := tmp_path / "out", tiles=True)
+    (out / "data.yaml").write_text("mine")
+    with pytest.raises(InputError, match=r"data\.yaml was not made by export, or was changed"):
+        devkit.export("yolo", download.open(), out)
+    assert (out / "data.yaml").read_text() == "mine"
+    assert len(Manifest.read(out).clips) == 3
+
+
 def test_a_manifest_of_version_1_opens_and_a_later_one_says_so(tmp_path):
     text = (
         '{"version":1,"format":"openpcdet","dataset":"JRDB","categories":["pedestrian"],'

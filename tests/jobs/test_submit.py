@@ -1,4 +1,5 @@
 import json
+import shutil
 import zipfile
 
 import numpy as np
@@ -96,6 +97,20 @@ def test_what_the_server_would_refuse_or_misread(small, tmp_path):
     assert "1.7 0.5 0.8 " in members(submit(BOX_A, server_sizes="legacy"))[f"{TEST}/000001.txt"]
 
 
+def test_a_box_a_hair_left_of_the_image_stays_there(small, tmp_path):
+    box = ON_SEAM.replace(xyxy=[-1.5, 100, 50, 220])
+    report = devkit.submit("jrdb-track2d", small, box, tmp_path, partial=True, release="2022")
+    assert " -1.5 100 51.5 120 " in members(report)["CIWT/data/0003.txt"]
+
+
+def test_results_of_one_release_are_not_packed_for_the_other(download, tmp_path):
+    download.labels3d({1727: []})
+    devkit.export("openpcdet", download.open(), out := tmp_path / "out", labels_only=True)
+    download.labels3d({1725: []})
+    with pytest.raises(InputError, match="download is of 2022, but the export was of 2019"):
+        devkit.submit("jrdb-det3d", download.root, out, tmp_path / "a.zip", partial=True)
+
+
 def test_from_an_export_to_a_package_that_scores_1(generated, tmp_path):
     devkit.export("kitti", generated, tmp_path / "kitti", labels_only=True)
     labels = tmp_path / "kitti/training/label_2"
@@ -113,7 +128,11 @@ def test_argoverse_packages_score_as_their_results_do(town, tmp_path):
         packed, given = (devkit.evaluate(benchmark, town, one) for one in (report.folder, results))
         assert packed.scores().overall == pytest.approx(given.scores().overall)
         assert "not the test split" in str(report)
+    with pytest.raises(InputError, match="not an earlier submission"):
+        devkit.submit(benchmark, town, results, shutil.copy(results, tmp_path / "mine.h5"))
     boxes = devkit.open_dataset(town)[0].boxes3d()
+    with pytest.raises(InputError, match="has the class CAR"):
+        devkit.submit("argoverse-det", town, boxes.replace(category="car"), tmp_path)
     with pytest.raises(InputError, match="needs an id of its own"):
         devkit.submit("argoverse-track", town, boxes.replace(track_id=1), tmp_path)
     with pytest.raises(InputError, match="have no forecast"):

@@ -115,6 +115,8 @@ class _Job:
         results = predictions.with_export(results, export, narrowed, missing, self.runner)
         if isinstance(results, predictions.Predictions):
             chosen = narrowed or [name for name in chosen if name in results] or chosen
+            if self.benchmark == TRACKING:
+                results.require_ids()
             results = results.by_frame()
         logs, runs = [everything[name] for name in chosen], find_runs(results, chosen)
         for name, run in runs.items():

@@ -17,6 +17,8 @@ from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.reading import InMemory, Reader
 from devkit.evaluation.jrdb.truth import Labels
 from devkit.evaluation.options import by_sequence, some_of
+from devkit.formats.manifest import plain_name
+from devkit.formats.predictions import Predictions
 from devkit.geometry.arrays import Ints
 from devkit.io.tree import Folder
 
@@ -70,6 +72,8 @@ class RunFinder:
         if isinstance(results, str | os.PathLike):
             runs = self._on_disk(Folder.open(results))
         else:
+            if isinstance(results, Predictions) and self.reader.benchmark.tracking:
+                results.require_ids()
             tables = by_sequence(results, self.truth[0].name)
             loads = {
                 labels.name: partial(self._from_memory, tables[name], name)
@@ -128,7 +132,12 @@ class RunFinder:
         stems, note = {}, ""
         for labels, number in zip(self.truth, official, strict=True):
             if stem := next(
-                (s for s in (labels.name, labels.recording, number) if s in files), None
+                (
+                    s
+                    for s in (labels.name, labels.recording, number, plain_name(labels.name))
+                    if s in files
+                ),
+                None,
             ):
                 stems[labels.name] = stem
         if len(set(stems.values())) < len(stems):

@@ -44,7 +44,6 @@ class Exporter(ABC):
     """A format with its options, which are the fields. Its methods may run in other processes."""
 
     format: ClassVar[str]
-    notes: ClassVar[tuple[str, ...]] = ()
     frames_per_step: ClassVar[int] = 64
 
     @property
@@ -95,13 +94,13 @@ class Exporter(ABC):
     def run_labels(
         self, output: Output, sources: list[Source], runner: Runner
     ) -> Iterator[Outcome]:
-        """Write every clip's labels. An outcome's facts become its clip's summary."""
+        """Write every clip's labels. There is an outcome for each, whose facts are its summary."""
         steps = (
             Step(
                 self.label_key(source.clip),
                 functools.partial(self.write_labels, source),
                 self.label_inputs(source),
-                (self, source.clip, source.categories, source.sequence.rig),
+                (self, source.clip, source.categories, source.sequence.rig, source.sequence.lidars),
                 size=len(source.clip.frames),
             )
             for source in sources
@@ -120,3 +119,7 @@ class Exporter(ABC):
     def write_lists(self, manifest: Manifest, files: Files) -> Counter[str]:
         """Write the files that cover all clips, and count what they leave out."""
         return Counter()
+
+    def notes(self, manifest: Manifest) -> list[str]:
+        """What a user of the finished export should know."""
+        return []

@@ -72,7 +72,7 @@ class _Images(Exporter):
                 frame.path("image", camera),
                 [self._image(source, v, frame, position) for v in videos],
             )
-            if position == positions[0]:
+            if position == positions[0] or self.copy_images:
                 check_image_file(path, source.clip.size)
             if tiling := videos[0].tiling:
                 for name, tile in zip(names, tiling.cut(frame.image(camera)), strict=True):
@@ -143,9 +143,9 @@ class Coco(_Images):
             some = [source for source in sources if self.label_key(source.clip) == key]
             inputs = [path for source in some for path in self.label_inputs(source)]
             options = self, [(source.clip, source.sequence.rig) for source in some]
-            yield output.do(
-                Step(key, functools.partial(self._write, some, runner), inputs, options)
-            )
+            work = functools.partial(self._write, some, runner)
+            outcome = output.do(Step(key, work, inputs, options))
+            yield from [outcome, *[Outcome(was_done=outcome.was_done)] * (len(some) - 1)]
 
     def _write(self, sources: list[Source], runner: Runner, files: Files) -> Outcome:
         (clip, _, dataset, categories), written, left_out = (
@@ -221,6 +221,14 @@ class Yolo(_Images):
         splits = list(dict.fromkeys(clip.split for clip in manifest.clips))
         files.write("data.yaml", yolo.dataset_file(splits, manifest.categories))
         return Counter()
+
+    @override
+    def notes(self, manifest: Manifest) -> list[str]:
+        splits = list(dict.fromkeys(clip.split for clip in manifest.clips))
+        absent = [split for split in ("train", "val") if split not in splits]
+        return [
+            f"There is no {split} split, so data.yaml names {splits[0]} for it." for split in absent
+        ]
 
     @override
     def _image(self, source: Source, video: Video, frame: Frame, position: int) -> str:

@@ -97,6 +97,10 @@ class _Kitti(Scans):
                     files.write(self._file(video, "planes", position, "txt"), view.plane(rig.floor))
         return Outcome({"samples with an image and a scan": len(positions) * len(videos)})
 
+    @override
+    def notes(self, manifest: Manifest) -> list[str]:
+        return ["Each 2D box is the outline of the 3D box."]
+
     def _file(self, video: Video, kind: str, position: int, suffix: str) -> str:
         raise NotImplementedError
 
@@ -112,7 +116,6 @@ class Kitti(_Kitti):
     """`training/`, `testing/`, `ImageSets/` and `samples.csv`."""
 
     format = "kitti"
-    notes = ("KITTI has no place for track ids, and each 2D box is the outline of the 3D box.",)
 
     @override
     def place(self, clips: list[Clip]) -> list[Clip]:
@@ -163,7 +166,6 @@ class KittiTracking(_Kitti):
     """`label_02/`, `calib/`, `image_02/`, `velodyne/` and the seqmaps, in each half."""
 
     format = "kitti-tracking"
-    notes = ("Each 2D box is the outline of the 3D box.",)
 
     @override
     def write_lists(self, manifest: Manifest, files: Files) -> Counter[str]:

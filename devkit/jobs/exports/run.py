@@ -21,6 +21,7 @@ from devkit.geometry.arrays import Ints
 from devkit.io.calibration import RigRecord
 from devkit.io.journal import Files, Outcome, Output, Step
 from devkit.io.runner import Runner
+from devkit.io.text import count_of
 from devkit.jobs.exports.exporter import Exporter, Source
 from devkit.jobs.exports.images import Coco, Mot, Yolo
 from devkit.jobs.exports.jrdb import JrdbDetection, JrdbTracking
@@ -75,7 +76,7 @@ def export(
         options=msgspec.json.decode(msgspec.json.encode(exporter.options)),
         clips=[],
     )
-    manifest = _make_room(output, exporter, manifest, clips)
+    others = _make_room(output, exporter, manifest, clips, rigs, report)
 
     sources = [Source(c, dataset[c.sequence], dataset.name, dataset.categories) for c in clips]
     outcomes = report.add(exporter.run_labels(output, sources, runner))
@@ -83,12 +84,11 @@ def export(
         steps = (step for source in sources for step in _sensor_steps(exporter, source))
         total = sum(len(clip.frames) for clip in clips)
         report.add(output.run(steps, runner, title="Sensors", total=total))
-    summaries = [outcome.facts or {} for outcome in outcomes] + [{}] * len(clips)
-    clips = [replace(clip, summary=facts) for clip, facts in zip(clips, summaries, strict=False)]
-    report.add([_write_lists(output, exporter, _with_clips(manifest, clips, rigs))])
+    clips = [replace(c, summary=done.facts or {}) for c, done in zip(clips, outcomes, strict=True)]
+    report.add([_write_lists(output, exporter, final := _with_clips(others, clips, rigs))])
     if unlabelled := sorted({clip.split for clip in clips if not clip.labelled}):
         report.notes.append(f"The {unlabelled[0]} split is without labels: the download has none.")
-    report.notes += exporter.notes
+    report.notes += exporter.notes(final)
     return report
 
 
@@ -170,24 +170,34 @@ def _motion(sequence: Sequence, camera: str, frames: Ints) -> list[list[float]]:
     return list((ego_from_camera @ np.array(poses))[:, :3].reshape(-1, 12).round(8).tolist())
 
 
-def _make_room(output: Output, exporter: Exporter, new: Manifest, clips: list[Clip]) -> Manifest:
+def _make_room(
+    output: Output,
+    exporter: Exporter,
+    new: Manifest,
+    clips: list[Clip],
+    rigs: dict[str, RigRecord],
+    report: Report,
+) -> Manifest:
     """Remove the stale files of these clips' splits. Returns the manifest of the other splits."""
     splits = {clip.split for clip in clips}
-    if (output.path / FILE_NAME).exists():
-        old = Manifest.read(output.path)
-        others = [clip for clip in old.clips if clip.split not in splits]
-        if problem := _conflict(old, new, clips, others):
-            raise InputError(f"{output.path} {problem}, or choose another output folder")
-        new = _with_clips(replace(new, rigs=old.rigs), others, {})
-        shapes = [
-            [exporter.shape(c) for c in side if c.split in splits] for side in (old.clips, clips)
-        ]
-        if shapes[0] != shapes[1] or old.options != new.options:  # Its lists would be wrong.
-            _write_lists(output, exporter, new)
+    old = Manifest.read(output.path) if (output.path / FILE_NAME).exists() else new
+    replaced = [clip for clip in old.clips if clip.split in splits]
+    others = [clip for clip in old.clips if clip.split not in splits]
+    if problem := _conflict(old, new, clips, others):
+        raise InputError(f"{output.path} {problem}, or choose another output folder")
+    new = _with_clips(replace(new, rigs=old.rigs), others, {})
+    shapes = [[exporter.shape(clip) for clip in side] for side in (replaced, clips)]
+    if shapes[0] != shapes[1] or old.options != new.options:
+        # The lists would be wrong. The manifest says what is under way, for the next run's checks.
+        begun = [replace(clip, finished=False) for clip in clips]
+        _write_lists(output, exporter, _with_clips(new, begun, rigs))
     keep = {exporter.label_key(clip) for clip in clips}
     keep |= {key for clip in clips for key, _ in _sensor_keys(exporter, clip)}
-    for split in splits:
-        output.prune(split, keep)
+    if removed := sum(output.prune(split, keep) for split in splits):
+        report.notes.append(
+            f"{count_of(removed, 'file')} of the earlier export made way. Samples may have other "
+            "names now, so predictions for that export do not fit this one."
+        )
     return new
 
 
@@ -236,10 +246,9 @@ def _sensor_steps(exporter: Exporter, source: Source) -> Iterator[Step]:
 
 def _write_lists(output: Output, exporter: Exporter, manifest: Manifest) -> Outcome:
     def write(files: Files) -> Outcome:
-        left_out = Counter[str]()
-        if manifest.clips:
-            left_out = exporter.write_lists(manifest, files)
-            files.write(FILE_NAME, manifest.encode())
+        done = replace(manifest, clips=[clip for clip in manifest.clips if clip.finished])
+        left_out = exporter.write_lists(done, files) if done.clips else Counter()
+        files.write(FILE_NAME, manifest.encode())
         files.discard_others()
         return Outcome(left_out=left_out)
 

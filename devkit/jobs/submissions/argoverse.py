@@ -20,7 +20,7 @@ from devkit.geometry.tracks import object_numbers
 from devkit.io.output import staged
 from devkit.io.tree import Folder
 from devkit.jobs.report import Report
-from devkit.jobs.submissions.package import only_run, pack, package_path
+from devkit.jobs.submissions.package import MARK, only_run, pack, package_path
 
 _UNCONFIRMED = (
     "The layout follows the official API, and was read back whole, but not tried on the server.\n"
@@ -56,6 +56,11 @@ def submit_boxes(
             numbers = object_numbers(boxes)
             if len(np.unique(numbers)) < len(numbers) or boxes.require("track_id").min() < 0:
                 raise InputError(f"in {log.name}, each box of a frame needs an id of its own")
+        if unknown := sorted({*boxes.require("category").tolist()} - {*dataset.categories}):
+            raise InputError(
+                f"{log.name} has the class {unknown[0].upper()}, which Argoverse does not; use "
+                f"{some_of([name.upper() for name in dataset.categories])}"
+            )
         report.written.update(logs=1, frames=len(log), boxes=len(boxes))
 
     def read_back(packed: Path) -> None:
@@ -87,7 +92,7 @@ def submit_forecasts(
         )
     report.folder.parent.mkdir(parents=True, exist_ok=True)
     with staged(report.folder) as partial:
-        partial.write_bytes(encode_forecasts(forecasts))
+        partial.write_bytes(encode_forecasts(forecasts, MARK + b"}"))
         sent = forecasts.xy[np.argsort(forecasts.scenario, kind="stable")].astype(np.float32)
         if not np.array_equal(read_forecasts(partial).xy, sent):
             raise DevkitError("the forecasts did not come back from the file as they went in")

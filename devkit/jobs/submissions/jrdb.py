@@ -25,6 +25,7 @@ from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.tracks import track_numbers
 from devkit.jobs.report import Report
 from devkit.jobs.submissions.package import only_run, pack, package_path
+from devkit.panorama.windows import EDGE
 
 _UNCONFIRMED = """\
 The layout follows the public scorers and participants' scripts, and was not tried on the server.
@@ -137,8 +138,12 @@ def _usable(boxes: AnyBoxes, tracking: bool, report: Report) -> AnyBoxes:
     boxes = boxes[keep].replace(category=PEDESTRIAN, attributes={})
     if tracking and boxes.require("track_id").max(initial=0) > 10**6:  # Its memory grows with ids.
         boxes = boxes.replace(track_id=track_numbers(boxes))
-    # It does not wrap, and its labels start inside the image.
-    return boxes.wrapped() if isinstance(boxes, Boxes2D) else boxes
+    if not isinstance(boxes, Boxes2D):
+        return boxes
+    # It does not wrap, and its labels start inside the image. A box that starts a hair to the left
+    # of it is more likely to have its label there than on the far side.
+    is_near = (boxes.xyxy[:, :1] < 0) & (boxes.xyxy[:, :1] > -EDGE)
+    return boxes.replace(xyxy=np.where(is_near, boxes.xyxy, boxes.wrapped().xyxy))
 
 
 def _agree(sent: AnyBoxes, back: AnyBoxes, tracking: bool) -> bool:

@@ -1,6 +1,5 @@
 """The file that goes to a leaderboard."""
 
-import contextlib
 import os
 import zipfile
 from collections.abc import Callable, Iterable, Mapping
@@ -10,13 +9,13 @@ from typing import TypeVar
 import msgspec
 
 from devkit.errors import InputError
-from devkit.formats.argoverse_forecasts import read_forecasts
 from devkit.io.journal import Output
 from devkit.io.output import staged
 
 _Run = TypeVar("_Run")
 
-_MARK = b'{"made_by":"jrdb-devkit"'
+MARK = b'{"made_by":"jrdb-devkit"'
+"""How a package is known for one of ours."""
 
 
 def package_path(out: str | os.PathLike[str], name: str, protected: Iterable[Path]) -> Path:
@@ -56,9 +55,9 @@ def only_run(runs: Mapping[str, _Run]) -> _Run:
 
 def _is_ours(path: Path) -> bool:
     if path.suffix.lower() == ".h5":
-        with contextlib.suppress(InputError):
-            return bool(len(read_forecasts(path)))
+        with path.open("rb") as file:
+            return file.read(len(MARK)) == MARK
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:
-        return archive.comment.startswith(_MARK)
+        return archive.comment.startswith(MARK)
