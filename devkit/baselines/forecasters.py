@@ -12,11 +12,12 @@ from devkit.datasets.argoverse.scenarios import FUTURE_STEPS, OBSERVED_STEPS, Sc
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Floats, Ints, Mask
 from devkit.maps.city import CityMap
-from devkit.metrics.forecasting import Forecasts
+from devkit.metrics.forecasting import Forecasts, top_guesses
 
 _NEIGHBOURS = 32  # Looked up for each track, or for each of its routes.
 _COMPARED_STEPS = [0, 7, 13, 16]
 _SCALE = 1.0  # Metres between two pasts at which a neighbour's weight is halved.
+_MOST_FUTURES = 640  # Weighed against each other, however many routes an agent has.
 _BATCH = 256  # Scenarios whose neighbours are in memory at once.
 
 
@@ -84,15 +85,15 @@ class NearestNeighbours:
             futures = lines.from_curvilinear(futures)
         owner = np.repeat(owner, weight.shape[1])
         futures, weight = futures.reshape(-1, FUTURE_STEPS, 2), weight.ravel()
+        is_allowed = np.ones(len(owner), bool)
         if self._driveable is not None:
-            kept = _stays_on_road(futures, scenarios.city[owner], self._driveable)
-            kept |= np.bincount(owner, kept)[owner] == 0
-            futures, weight, owner = futures[kept], weight[kept], owner[kept]
-        starts = np.searchsorted(owner, np.arange(len(scenarios) + 1))
-        share = _summarise(futures[:, -1].copy(), weight, starts, self._guesses)
-        rows = np.flatnonzero(share)
-        rows = rows[np.lexsort((-share[rows], owner[rows]))]
-        return Forecasts(futures[rows], scenarios.id[owner[rows]], share[rows])
+            is_allowed = _stays_on_road(futures, scenarios.city[owner], self._driveable)
+            is_allowed |= np.bincount(owner, is_allowed)[owner] == 0
+        rows = top_guesses(np.where(is_allowed, owner, -1), weight, _MOST_FUTURES)
+        starts = np.searchsorted(owner[rows], np.arange(len(scenarios) + 1))
+        share = _summarise(futures[rows, -1], weight[rows], starts, self._guesses)
+        chosen = top_guesses(np.where(share > 0, owner[rows], -1), share, self._guesses)
+        return Forecasts(futures[rows[chosen]], scenarios.id[owner[rows[chosen]]], share[chosen])
 
     def _borrow(self, pasts: Floats) -> tuple[Floats, Floats]:
         """(R, N, 30, 2) futures for (R, 20, 2) pasts, and their (R, N) weights."""
