@@ -1,6 +1,6 @@
 """The Argoverse and CDTB baselines: their accuracy and their cost.
 
-The forecasters are scored on the real sample scenarios if DEVKIT_TEST_DATA names their folder.
+The real samples are used where they can be, if DEVKIT_TEST_DATA names their folder.
 """
 
 import os
@@ -14,6 +14,7 @@ import numpy as np
 import devkit
 from benchmarks.measure import duration, show
 from devkit.baselines.forecasters import NearestNeighbours, constant_velocity
+from devkit.baselines.lidar_detector import VehicleDetector
 from devkit.baselines.rgbd import RGBDTracker
 from devkit.datasets.argoverse.calibration import FLOOR, LIDAR
 from devkit.datasets.argoverse.layout import CITY_FILE, POSES, SENSORS
@@ -27,7 +28,9 @@ from devkit.synthetic.cdtb import write_cdtb
 from devkit.synthetic.sensors import scan
 from devkit.synthetic.solids import group
 
+SAMPLES = os.environ.get("DEVKIT_TEST_DATA")
 AIDS = "driveable_area", "map_ground", "lane_heading"
+SWITCHED_OFF = {"all aids": (), **{f"no {aid}": [aid] for aid in AIDS}, "no map": AIDS}
 
 
 class DepthBlind(RGBDTracker):
@@ -90,15 +93,15 @@ def figures(scores, *names: str) -> str:
 
 
 def forecasters(scratch: Path, maps_folder: Path) -> None:
-    if samples := os.environ.get("DEVKIT_TEST_DATA"):
-        folder = Path(samples) / "samples/argoverse/real/forecasting_sample"
-        maps_folder = Path(samples) / "samples/argoverse/rebuilt"
+    if SAMPLES:
+        folder = Path(SAMPLES) / "samples/argoverse/real/forecasting_sample"
+        maps_folder = Path(SAMPLES) / "samples/argoverse/rebuilt"
     else:
         (folder := scratch / "scenarios").mkdir()
         for number in range(69):
             (folder / f"{number}.csv").write_bytes(scenario(number)[0])
     scenarios, maps = devkit.read_scenarios(folder), devkit.open_maps(maps_folder)
-    show("Scenarios, each left out in turn", f"{len(scenarios)} {'real' if samples else 'made up'}")
+    show("Scenarios, each left out in turn", f"{len(scenarios)} {'real' if SAMPLES else 'made up'}")
     for name, forecasts in {
         "constant-velocity": constant_velocity(scenarios),
         "nearest": leaving_one_out(scenarios),
@@ -121,17 +124,27 @@ def forecasters(scratch: Path, maps_folder: Path) -> None:
 
 def lidar_tracker(scratch: Path, drive: devkit.Dataset) -> None:
     track_lidar(drive, scratch / "warm")
-    for name, off in {
-        "all aids": (),
-        **{f"no {aid}": [aid] for aid in AIDS},
-        "no map": AIDS,
-    }.items():
+    for name, off in SWITCHED_OFF.items():
         out, options = scratch / name, dict.fromkeys(off, False)
         seconds = cpu_seconds(lambda: track_lidar(drive, out, **options))  # noqa: B023
         scores = figures(
             devkit.evaluate("argoverse-track", drive, out), "MOTA", "IDF1", "MOTP", "MOTP_O"
         )
         show(f"LiDAR tracker, {name}", f"{scores}; {duration(seconds / len(drive[0]))} a sweep")
+        if SAMPLES:
+            counts = real_sweep(Path(SAMPLES) / "samples/argoverse/rebuilt", **options)
+            show("  on the real sweep", "of {} vehicles, {} found; {} false".format(*counts))
+
+
+def real_sweep(root: Path, **aids: bool) -> tuple[int, int, int]:
+    """Within 50 m: how many vehicles are labelled, how many are found, and the false boxes."""
+    frame = devkit.open_dataset(root / "argoverse-tracking")[0][0]
+    _, found = VehicleDetector(devkit.open_maps(root)["PIT"], **aids)(frame)
+    found, labels = found.transformed(frame.world_from_ego().inverse()), frame.boxes3d()
+    labels = labels[labels.category == "vehicle"]
+    is_match = np.linalg.norm(labels.center[:, np.newaxis] - found.center, axis=-1) < 2
+    is_found = is_match.any(axis=1)[labels.distance < 50]
+    return len(is_found), is_found.sum(), np.sum(~is_match.any(axis=0)[found.distance < 50])
 
 
 def rgbd_tracker(scratch: Path) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import devkit
+from benchmarks.baselines import real_sweep
 from devkit.baselines.lidar import LidarTracker
 from devkit.baselines.lidar_clusters import find_clusters, footprint, outline_heading, plane_heights
 from devkit.baselines.lidar_detector import VehicleDetector
@@ -92,16 +93,8 @@ def test_a_veto_sees_the_ego_frame(city):
         detect(frame, city, veto=lambda *_: [0.2, 0.9])
 
 
-def test_a_real_sweep(shared):
-    root = shared / "samples/argoverse/rebuilt"
-    frame = devkit.open_dataset(root / "argoverse-tracking")[0][0]
-    found = VehicleDetector(devkit.open_maps(root)["PIT"])(frame)[1]
-    labels = frame.boxes3d()
-    labels = labels[(labels.category == "vehicle") & (labels.distance < 50)]
-    centers = labels.transformed(frame.world_from_ego()).center
-    is_match = np.linalg.norm(centers[:, np.newaxis] - found.center, axis=-1) < 2
-    assert (len(labels), is_match.any(axis=1).sum()) == (15, 14)
-    assert len(found) <= 15
+def test_all_but_one_vehicle_of_a_real_sweep_are_found(shared):
+    assert real_sweep(shared / "samples/argoverse/rebuilt") == (15, 14, 0)
 
 
 @pytest.mark.numpy2
