@@ -1,0 +1,1 @@
+"""Trackers and forecasters that need neither a GPU nor trained weights."""

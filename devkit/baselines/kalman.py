@@ -1,0 +1,73 @@
+"""A constant-velocity Kalman filter for many tracks at once."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from devkit.geometry.arrays import Floats, Ints, Mask
+
+
+class Kalman:
+    """One row for each track and one column for each measured axis, in any units.
+
+    Noise is independent between axes, so each has its own 2×2 covariance and no matrix is
+    inverted. Every spread is a standard deviation that broadcasts to (rows, axes). An axis with no
+    `speed` and no `acceleration`, such as a size, keeps a velocity of 0.
+    """
+
+    def __init__(self, axes: int) -> None:
+        # Position, velocity, the position's variance, their covariance, the velocity's variance.
+        self._state = np.zeros((5, 0, axes))
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    @property
+    def position(self) -> Floats:
+        """(N, axes) estimates. Writing to this view moves the tracks."""
+        return np.asarray(self._state[0])
+
+    @property
+    def velocity(self) -> Floats:
+        """(N, axes) units a second; also a view."""
+        return np.asarray(self._state[1])
+
+    @property
+    def variance(self) -> Floats:
+        """(N, axes) of the position."""
+        return np.asarray(self._state[2])
+
+    def add(self, measured: Floats, noise: ArrayLike, speed: ArrayLike) -> None:
+        """Start tracks at (M, axes) positions, at rest give or take `speed`. They come last."""
+        born = np.zeros((5, *measured.shape))
+        born[0], born[2], born[4] = measured, np.square(noise), np.square(speed)
+        self._state = np.concatenate([self._state, born], axis=1)
+
+    def keep(self, rows: Ints | Mask) -> None:
+        """Drop every other track."""
+        self._state = self._state[:, rows]
+
+    def predict(self, seconds: float, acceleration: ArrayLike, drift: ArrayLike = 0.0) -> None:
+        """Move every track on. Two short steps give the same as one long one.
+
+        Args:
+            seconds: Time since the last prediction.
+            acceleration: How far the velocity wanders in one second.
+            drift: How far the position wanders in one second, apart from that.
+        """
+        position, velocity, variance, covariance, velocity_variance = self._state
+        gained = np.square(acceleration) * seconds
+        position += seconds * velocity
+        variance += seconds * (
+            2 * covariance + seconds * (velocity_variance + gained / 3) + np.square(drift)
+        )
+        covariance += seconds * (velocity_variance + gained / 2)
+        velocity_variance += gained
+
+    def update(self, rows: Ints, measured: Floats, noise: ArrayLike) -> None:
+        """Correct (M,) distinct tracks by (M, axes) positions. Infinite noise skips an axis."""
+        state = self._state[:, rows]
+        gain = state[2:4] / (state[2] + np.square(noise))
+        state[:2] += gain * (measured - state[0])
+        state[4] -= gain[1] * state[3]
+        state[2:4] *= 1 - gain[0]
+        self._state[:, rows] = state
