@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from devkit._compiled import compiled
 from devkit.geometry.arrays import Floats, Ints, Mask
 
 
@@ -44,7 +45,7 @@ class Kalman:
 
     def keep(self, rows: Ints | Mask) -> None:
         """Drop every other track."""
-        self._state = self._state[:, rows]
+        self._state = np.ascontiguousarray(self._state[:, rows])
 
     def predict(self, seconds: float, acceleration: ArrayLike, drift: ArrayLike = 0.0) -> None:
         """Move every track on. Two short steps give the same as one long one.
@@ -54,20 +55,39 @@ class Kalman:
             acceleration: How far the velocity wanders in one second.
             drift: How far the position wanders in one second, apart from that.
         """
-        position, velocity, variance, covariance, velocity_variance = self._state
-        gained = np.square(acceleration) * seconds
-        position += seconds * velocity
-        variance += seconds * (
-            2 * covariance + seconds * (velocity_variance + gained / 3) + np.square(drift)
-        )
-        covariance += seconds * (velocity_variance + gained / 2)
-        velocity_variance += gained
+        _predict(self._state, float(seconds), _variances(acceleration), _variances(drift))
 
     def update(self, rows: Ints, measured: Floats, noise: ArrayLike) -> None:
         """Correct (M,) distinct tracks by (M, axes) positions. Infinite noise skips an axis."""
-        state = self._state[:, rows]
-        gain = state[2:4] / (state[2] + np.square(noise))
-        state[:2] += gain * (measured - state[0])
-        state[4] -= gain[1] * state[3]
-        state[2:4] *= 1 - gain[0]
-        self._state[:, rows] = state
+        _update(self._state, rows, measured, _variances(noise))
+
+
+def _variances(spread: ArrayLike) -> Floats:
+    return np.array(np.square(spread), float, ndmin=2)
+
+
+@compiled
+def _predict(state: Floats, seconds: float, acceleration: Floats, drift: Floats) -> None:
+    shape = state[0].shape
+    acceleration, drift = np.broadcast_to(acceleration, shape), np.broadcast_to(drift, shape)
+    for row, axis in np.ndindex(shape):
+        _, velocity, _, covariance, velocity_variance = cell = state[:, row, axis]
+        gained = acceleration[row, axis] * seconds
+        growth = 2 * covariance + seconds * (velocity_variance + gained / 3) + drift[row, axis]
+        cell[0] += seconds * velocity
+        cell[2] += seconds * growth
+        cell[3] += seconds * (velocity_variance + gained / 2)
+        cell[4] += gained
+
+
+@compiled
+def _update(state: Floats, rows: Ints, measured: Floats, noise: Floats) -> None:
+    noise = np.broadcast_to(noise, measured.shape)
+    for at, axis in np.ndindex(measured.shape):
+        position, _, variance, covariance, _ = cell = state[:, rows[at], axis]
+        total, surprise = variance + noise[at, axis], measured[at, axis] - position
+        cell[0] += variance / total * surprise
+        cell[1] += covariance / total * surprise
+        cell[2] *= 1 - variance / total
+        cell[3] *= 1 - variance / total
+        cell[4] -= covariance / total * covariance
