@@ -44,8 +44,8 @@ def color_descriptors(image: Image, boxes: Boxes2D) -> Floats:
 def unit_vectors(embeddings: ArrayLike, boxes: int) -> Floats:
     """(boxes, D) float32 rows of length 1, or 0 where nothing is known."""
     given = np.asarray(embeddings)
-    if given.size == boxes == 0:
-        return np.zeros((0, 0), np.float32)
+    if given.shape == (0,):
+        given = given.reshape(0, 0)
     if given.ndim != 2 or len(given) != boxes or given.dtype.kind not in "biuf":
         raise InputError(
             f"{boxes:,} boxes need embeddings of shape ({boxes}, D), not {given.dtype} of shape "

@@ -33,7 +33,7 @@ def pair_boxes(camera: Camera, boxes3d: Boxes3D, boxes2d: Boxes2D) -> Ints:
     """(N,) for each 3D box, the 2D box that shows the same person, or −1."""
     outlines = camera.enclose(boxes3d)
     overlap = iou(outlines, boxes2d)
-    rows, columns = overlap.nonzero()
+    rows, columns = np.array(overlap.nonzero())
     weight = overlap[rows, columns] - _LEAST_PAIRING_IOU
     solids = outlines.attributes["source_row"][rows]
     return assign(solids, columns, weight, (len(boxes3d), len(boxes2d)))

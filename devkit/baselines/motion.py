@@ -37,7 +37,7 @@ class Dynamics:
 PEOPLE_2D = Dynamics(
     noise=(0.02, 0.02, 0.02, 0.03),
     speed=(0.7, 0, 0, 0),
-    acceleration=(0.4, 0, 0, 0),
+    acceleration=(0.8, 0, 0, 0),
     drift=(0.15, 0.08, 0.15, 0.15),
     margin=1.0,
 )

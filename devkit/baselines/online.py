@@ -1,7 +1,7 @@
 """One online tracker for people in 3D, in 2D, or in both."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,10 +41,10 @@ class TrackerSettings:
     birth_score: float = 0.4
     hits: int = 2
     probation: float = 0.15
-    lifetime: float = 2.0
-    coast: float = 0.15
-    min_iou: float = 0.05
-    appearance: float = 3.0
+    lifetime: float = 1.1
+    coast: float = 0.1
+    min_iou: float = 0.1
+    appearance: float = 6.0
     in_2d: Dynamics = PEOPLE_2D
     in_3d: Dynamics = PEOPLE_3D
 
@@ -56,12 +56,12 @@ class TrackerSettings:
 
 
 SETTINGS: dict[Mode, TrackerSettings] = {
-    "2d": TrackerSettings(),
-    "3d": TrackerSettings(),
+    "2d": TrackerSettings(lifetime=2.1, min_iou=0.15),
+    "3d": TrackerSettings(lifetime=0.5, min_iou=0.03),
     "fused": TrackerSettings(),
 }
 
-_KINDS = {"2d": [Boxes2D], "3d": [Boxes3D], "fused": [Boxes3D, Boxes2D]}
+_KINDS: dict[Mode, list[type]] = {"2d": [Boxes2D], "3d": [Boxes3D], "fused": [Boxes3D, Boxes2D]}
 _PAIRING_BONUS = 0.3  # Added to the IoU in 2D of a track with the partner of its 3D box.
 _TRACK = np.dtype([("id", int), ("hits", int), ("score", float), ("unseen", float)])
 
@@ -133,12 +133,12 @@ class OnlineTracker:
             for motion, boxes in zip(self._motions, given, strict=True)
         ]
         if self.mode == "fused":
-            overlaps[1] = self._follow_pairs(*given, *overlaps, vectors=vectors)
+            overlaps[1] = self._follow_pairs(given[0], given[1], overlaps[0], overlaps[1], vectors)
         source_row = self._follow(self._motions[-1], given[-1], overlaps[-1], vectors)
         if vectors is not None:
             self._gallery.learn(vectors, source_row)
         self._review(1 if is_first else self.settings.hits)
-        return self._shown(self._motions[0])
+        return cast(AnyBoxes, self._shown(self._motions[0]))
 
     def boxes2d(self) -> Boxes2D:
         """After a fused `update`, the tracks in the image, with the same ids."""
@@ -190,7 +190,7 @@ class OnlineTracker:
         self, motion: Motion[AnyBoxes], boxes: AnyBoxes, overlap: Floats, vectors: Floats | None
     ) -> Ints:
         """Match boxes to tracks, and start tracks for the rest. Returns each track's box or −1."""
-        settings, (tracks, columns) = self.settings, overlap.nonzero()
+        settings, (tracks, columns) = self.settings, np.array(overlap.nonzero())
         weight = np.log(overlap[tracks, columns] / settings.min_iou)
         if vectors is not None:
             weight += np.log(settings.appearance) * self._gallery.evidence(vectors, tracks, columns)

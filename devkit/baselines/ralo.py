@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from devkit.baselines.appearance import likeness, unit_vectors
 from devkit.baselines.matching import assign
@@ -27,8 +26,8 @@ class RaloSettings:
         min_giou: Of the old track's last box with the new track's first.
     """
 
-    pool_time: float = 6.0
-    min_likeness: float = 0.6
+    pool_time: float = 8.0
+    min_likeness: float = 0.55
     min_giou: float = -0.9
 
 
@@ -102,9 +101,9 @@ def _meetings(
 
 def _sums(vectors: Floats, group: Ints) -> tuple[Floats, Ints]:
     """The sum of each group's unit vectors, and how many are known."""
-    known = vectors.any(axis=1)
-    members = csr_array((known, (group, np.arange(len(group)))), dtype=np.float32)
-    return members @ vectors, np.bincount(group[known], minlength=members.shape[0])
+    order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
+    sums = np.add.reduceat(vectors[order], sizes.cumsum() - sizes)
+    return sums, np.bincount(group[vectors.any(axis=1)], minlength=len(sizes))
 
 
 def _usual_cosine(sums: Floats, counts: Ints, otherwise: float) -> float:

@@ -31,7 +31,7 @@ class Space(Protocol[AnyBoxes]):
         """Put the axis that goes round in a circle within half a turn of `near`."""
 
     def overlap(self, expected: Floats, margin: Floats, measured: Floats) -> Floats:
-        """(N, M) IoU, once each expected box has grown by the margins of its x and y."""
+        """(N, M) IoU. An (N, axes) margin of error in x and y lowers it and widens its reach."""
 
     def unit(self, states: Floats) -> Floats | float:
         """What noise is measured in."""
@@ -57,7 +57,7 @@ class _Image:
     roll: float
 
     def states(self, boxes: Boxes2D) -> Floats:
-        states = boxes.xyxy @ _CENTER_AND_SIZE
+        states: Floats = boxes.xyxy @ _CENTER_AND_SIZE
         states[:, 0] -= self.roll
         return states
 
@@ -120,21 +120,28 @@ def _corners(states: Floats, roll: float, period: float) -> Floats:
         x, y, width, height = states[row]
         left, top = x + roll - width / 2, y - height / 2
         left = left % period if period else left
-        xyxy[row] = left, top, left + width, top + height
+        xyxy[row, 0], xyxy[row, 1] = left, top
+        xyxy[row, 2], xyxy[row, 3] = left + width, top + height
     return xyxy
 
 
 @compiled
 def _overlap_in_image(expected: Floats, margin: Floats, measured: Floats, period: float) -> Floats:
-    """Straight from the states: making tables for `iou` would cost as much as the whole frame."""
-    overlap = np.zeros((len(expected), len(measured)))
-    for row, column in np.ndindex(overlap.shape):
-        shared, ours, theirs = 1.0, 1.0, 1.0
-        for axis in range(2):
-            one, other = expected[row, 2 + axis] + margin[row, axis], measured[column, 2 + axis]
-            apart = expected[row, axis] - measured[column, axis]
-            apart -= np.rint(apart / period) * period if period and axis == 0 else 0.0
-            shared *= max(0.0, min(one, other, (one + other) / 2 - abs(apart)))
-            ours, theirs = ours * one, theirs * other
-        overlap[row, column] = shared / (ours + theirs - shared) if shared else 0.0
+    """Both boxes are widened, so that the nearer of two detections within the margin still wins.
+
+    This works on the states, because making tables for `iou` would cost as much as a whole frame.
+    """
+    overlap = np.empty((len(expected), len(measured)))
+    for row in range(len(expected)):
+        for column in range(len(measured)):
+            shared, ours, theirs, certainty = 1.0, 1.0, 1.0, 1.0
+            for axis in range(2):
+                one = expected[row, 2 + axis] + margin[row, axis]
+                other = measured[column, 2 + axis] + margin[row, axis]
+                apart = expected[row, axis] - measured[column, axis]
+                apart -= np.rint(apart / period) * period if period and axis == 0 else 0.0
+                shared *= max(0.0, min(one, other, (one + other) / 2 - abs(apart)))
+                ours, theirs = ours * one, theirs * other
+                certainty *= expected[row, 2 + axis] / one
+            overlap[row, column] = certainty * shared / (ours + theirs - shared) if shared else 0.0
     return overlap
