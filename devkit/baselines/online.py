@@ -41,9 +41,9 @@ class TrackerSettings:
     birth_score: float = 0.4
     hits: int = 2
     probation: float = 0.15
-    lifetime: float = 1.1
+    lifetime: float = 2.1
     coast: float = 0.1
-    min_iou: float = 0.1
+    min_iou: float = 0.15
     appearance: float = 6.0
     in_2d: Dynamics = PEOPLE_2D
     in_3d: Dynamics = PEOPLE_3D
@@ -56,9 +56,9 @@ class TrackerSettings:
 
 
 SETTINGS: dict[Mode, TrackerSettings] = {
-    "2d": TrackerSettings(lifetime=2.1, min_iou=0.15),
+    "2d": TrackerSettings(),
     "3d": TrackerSettings(lifetime=0.5, min_iou=0.03),
-    "fused": TrackerSettings(),
+    "fused": TrackerSettings(min_iou=0.05, appearance=10.0),
 }
 
 _KINDS: dict[Mode, list[type]] = {"2d": [Boxes2D], "3d": [Boxes3D], "fused": [Boxes3D, Boxes2D]}

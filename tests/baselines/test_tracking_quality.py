@@ -7,7 +7,7 @@ from benchmarks import tracking_scenes as scenes
 from devkit.baselines.ralo import ralo
 
 # ByteTrack's on these very detections, with the settings that benchmarks/tracking.py gives it.
-BYTETRACK_HOTA = {"generated": 0, "real": 0}
+BYTETRACK_HOTA = {"generated": 0.710, "real": 0.659}
 
 
 @pytest.fixture(params=["generated", "real"])
