@@ -58,8 +58,11 @@ class Kalman:
         _predict(self._state, float(seconds), _variances(acceleration), _variances(drift))
 
     def update(self, rows: Ints, measured: Floats, noise: ArrayLike) -> None:
-        """Correct (M,) distinct tracks by (M, axes) positions. Infinite noise skips an axis."""
-        _update(self._state, rows, measured, _variances(noise))
+        """Correct (M,) distinct tracks by (M, axes) positions, or one by (axes,).
+
+        Infinite noise skips an axis.
+        """
+        _update(self._state, rows, np.atleast_2d(measured), _variances(noise))
 
 
 def _variances(spread: ArrayLike) -> Floats:

@@ -29,7 +29,7 @@ def test_an_axis_may_stand_still_or_go_unmeasured() -> None:
     kalman.add(np.zeros((2, 3)), noise=1, speed=[1, 0, 1])
     kalman.keep(np.array([False, True]))
     kalman.predict(1, acceleration=0)
-    kalman.update(np.array([0]), np.full((1, 3), 6.0), noise=[1, 1, np.inf])
+    kalman.update(np.array([0]), np.full(3, 6.0), noise=[1, 1, np.inf])
     assert len(kalman) == 1
     assert_allclose(kalman.position, [[4, 3, 0]])
     assert_allclose(kalman.velocity, [[2, 0, 0]])
