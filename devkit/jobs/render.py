@@ -93,7 +93,9 @@ def _fingerprint(verdicts: Verdicts | None) -> str | None:
     return xxh3_64_hexdigest(b"".join(column.tobytes() for column in columns))
 
 
-def _write_picture(name: str, draw: Callable[[Frame], Image], frame: Frame, files: Files) -> Outcome:
+def _write_picture(
+    name: str, draw: Callable[[Frame], Image], frame: Frame, files: Files
+) -> Outcome:
     files.write(name, encode_image(draw(frame), "png"))
     return Outcome({"pictures": 1})
 

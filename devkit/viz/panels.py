@@ -20,7 +20,7 @@ from devkit.viz.colours import captions_of, colours_of, distance_colours
 from devkit.viz.draw import draw_boxes2d, draw_boxes3d, draw_points, draw_poses
 from devkit.viz.scene import Scene
 
-_DEPTH_MARKS = 0.5, 1, 2, 4, 8  # Metres; the first and last are the ends of the scale.
+_DEPTH_MARKS = 0.5, 1, 2, 4, 8, 16  # Metres; the first and last are the ends of the scale.
 _Boxes = TypeVar("_Boxes", Boxes2D, Boxes3D)
 
 
@@ -43,7 +43,9 @@ def flat_panel(image: Image, scene: Scene, camera: str) -> Image:
     boxes, poses = scene.boxes2d(camera), scene.poses(camera)
     boxes = boxes.replace(xyxy=boxes.xyxy * np.tile(scale, 2), wrap_width=_wrap(boxes, image))
     if len(poses):
-        image = draw_poses(image, poses.replace(xy=poses.xy * scale, wrap_width=_wrap(poses, image)))
+        image = draw_poses(
+            image, poses.replace(xy=poses.xy * scale, wrap_width=_wrap(poses, image))
+        )
     for layer, thickness in _layers(boxes):
         image = draw_boxes2d(image, layer, thickness=thickness)
     corners = boxes.wrapped().xyxy[:, :2].clip(0)
@@ -54,10 +56,12 @@ def flat_panel(image: Image, scene: Scene, camera: str) -> Image:
 def solid_panel(image: Image, camera: Camera, cloud: PointCloud, boxes: Boxes3D) -> Image:
     """Points and wireframes on a camera's image, at any size. The image is dimmed behind them."""
     camera = _resized_camera(camera, image.shape[1], len(image))
+    boldest = 1 if camera.wrap_width else 2  # A panorama is crowded.
     if len(cloud):
-        image = draw_points(np.asarray(cv2.convertScaleAbs(image, alpha=0.7)), camera, cloud, size=1)
+        dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.7))
+        image = draw_points(dimmed, camera, cloud, size=boldest)
     for layer, thickness in _layers(boxes):
-        image = draw_boxes3d(image, camera, layer, thickness=thickness if camera.height > 300 else 1)
+        image = draw_boxes3d(image, camera, layer, thickness=min(thickness, boldest))
     if "verdict" in boxes.attributes:
         tops, _ = camera.project(boxes.corners[:, 4:].mean(axis=1))
         paint_captions(image, tops, captions_of(boxes), colours_of(boxes))
@@ -67,7 +71,9 @@ def solid_panel(image: Image, camera: Camera, cloud: PointCloud, boxes: Boxes3D)
 def depth_panel(metres: Floats, size: tuple[int, int]) -> Image:
     """A depth image in colour, with its scale. Unknown depth is black."""
     ends = _DEPTH_MARKS[0], _DEPTH_MARKS[-1]
-    image = distance_colours(np.asarray(cv2.resize(metres, size, interpolation=cv2.INTER_NEAREST)), *ends)
+    image = distance_colours(
+        np.asarray(cv2.resize(metres, size, interpolation=cv2.INTER_NEAREST)), *ends
+    )
     marks = zip(_DEPTH_MARKS, distance_colours(np.array(_DEPTH_MARKS), *ends).tolist(), strict=True)
     scale = np.hstack([lettering(f" {mark:g} m ", 15, tuple(colour)) for mark, colour in marks])
     paste(image, np.pad(scale, ((2, 2), (2, 2), (0, 0))), *size)
@@ -84,8 +90,8 @@ def overhead_panels(
         is_closest = view.reach == min(reaches)
         if city:
             view.paint_map(city, scene.frame.world_from_ego())
-        view.paint_rings()
         view.paint_points(cloud)
+        view.paint_rings()
         view.paint_trails(*trails)
         for layer, thickness in _layers(boxes):
             view.paint_boxes(layer, thickness if is_closest else 1)

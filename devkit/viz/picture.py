@@ -94,12 +94,16 @@ def _camera_rows(
     if not has_space(sequence) or any(has_flat_labels(sequence, name) for name in cameras):
         shown = list(images.items())
         if has_depth:
-            depth = depth_panel(frame.depth(), sizes[-1]) if frame.has("depth") else blank(*sizes[-1])
+            depth = (
+                depth_panel(frame.depth(), sizes[-1]) if frame.has("depth") else blank(*sizes[-1])
+            )
             shown.append((sequence.main_camera, depth))
         yield [flat_panel(image, scene, name) for name, image in shown]
     if has_space(sequence):
         boxes = scene.boxes3d()
-        yield [solid_panel(image, frame.camera(name), cloud, boxes) for name, image in images.items()]
+        yield [
+            solid_panel(image, frame.camera(name), cloud, boxes) for name, image in images.items()
+        ]
 
 
 def _fitted(sizes: list[tuple[int, int]], width: int) -> list[tuple[int, int]]:
@@ -112,7 +116,9 @@ def _fitted(sizes: list[tuple[int, int]], width: int) -> list[tuple[int, int]]:
 def _heading(scene: Scene, width: int) -> Image:
     """The frame's name, and a legend that counts its verdicts."""
     heading = blank(width, _HEADING, BACKGROUND)
-    paste(heading, lettering(f"{scene.frame.sequence.name}    frame {scene.frame.number}", 18), 6, 7)
+    paste(
+        heading, lettering(f"{scene.frame.sequence.name}    frame {scene.frame.number}", 18), 6, 7
+    )
     if (judged := scene.judged()) is not None:
         counts = Counter(judged.attributes["verdict"].tolist())
         keys = [(f"{name} {counts[name]}", name) for name in ("hit", *ERRORS)]

@@ -72,7 +72,10 @@ def _jrdb(
     task = benchmarks.BENCHMARKS[benchmark]
     truth = find_truth(dataset, Reader(task, are_labels=True), ())
     runs = RunFinder(Reader(task, are_labels=False), truth, lenient=True).find(results)
-    run, rules = _only({run.name: run for run in runs}), Tracking(CORRECTED, task.threshold, task.in_3d)
+    run, rules = (
+        _only({run.name: run for run in runs}),
+        Tracking(CORRECTED, task.threshold, task.in_3d),
+    )
     for source in (source for source in truth if source.name in run.sequences):
         labels, frames = source.load()
         found, _ = run.sequences[source.name](frames, MOST_FRAMES)
@@ -110,7 +113,9 @@ def _argoverse(
     truth = find_truth(dataset)
     run = _only(find_runs(results, [log.name for log in truth]))
     for log in (log for log in truth if log.name in run):
-        labels, found, span, _ = prepared(Comparison.of(log, *log.read(log), run[log.name]), CORRECTED)
+        labels, found, span, _ = prepared(
+            Comparison.of(log, *log.read(log), run[log.name]), CORRECTED
+        )
         found = _sure(found, min_score)
         classes = labels.require("category"), found.require("category")
         scored = [*LEADERBOARD_CLASSES, *set(classes[1])]

@@ -1,0 +1,61 @@
+"""One frame in Open3D's viewer."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from devkit.datasets.frame import Frame
+from devkit.errors import DevkitError, NotAvailableError, needs
+from devkit.geometry.camera import Camera
+from devkit.geometry.conversion import boxes_to_open3d, cloud_to_open3d
+from devkit.geometry.points import PointCloud
+from devkit.viz.colours import PANEL, colours_of, distance_colours
+from devkit.viz.scene import Scene, has_space
+
+if TYPE_CHECKING:
+    from devkit.viz.verdicts import Verdicts
+
+
+def open3d_geometries(
+    frame: Frame, *, verdicts: "Verdicts | None" = None, camera: Camera | None = None
+) -> list[Any]:
+    """A frame's cloud and then its boxes, in the ego frame and in colour.
+
+    The cloud of an RGB-D frame is its depth image, as seen by `camera`.
+    """
+    if frame.has("depth") and camera:
+        xyz, valid = camera.unproject(camera.pixel_grid(), frame.depth())
+        return [cloud_to_open3d(PointCloud(xyz[valid]), frame.image()[valid])]
+    if not has_space(frame.sequence):
+        raise NotAvailableError(
+            f"{frame} has no scan or 3D labels. For a depth image, give --focal-length, or in "
+            "Python camera=sequence.pinhole(fx)"
+        )
+    scene = Scene(frame, verdicts)
+    cloud, boxes = scene.points(), scene.boxes3d()
+    colours = distance_colours(np.linalg.norm(cloud.xyz, axis=1), farthest=100)
+    return [cloud_to_open3d(cloud, colours), *boxes_to_open3d(boxes, colours_of(boxes))]
+
+
+def show_in_open3d(
+    frame: Frame, *, verdicts: "Verdicts | None" = None, camera: Camera | None = None
+) -> None:
+    """Show `open3d_geometries` in a window, until it is closed."""
+    with needs("open3d"):
+        import open3d
+
+    geometries = open3d_geometries(frame, verdicts=verdicts, camera=camera)
+    window = open3d.visualization.Visualizer()
+    if not window.create_window(str(frame), 1280, 800):
+        raise DevkitError("Open3D cannot open a window; without a screen, use `devkit render`")
+    for geometry in geometries:
+        window.add_geometry(geometry)
+    options, eye = window.get_render_option(), window.get_view_control()
+    options.background_color, options.point_size = np.divide(PANEL, 255), 2
+    options.light_on = False
+    eye.set_lookat((2, 0, 0))
+    eye.set_front((-1, 0, 0.8))
+    eye.set_up((0, 0, 1))
+    eye.set_zoom(0.15)
+    window.run()
+    window.destroy_window()
