@@ -9,7 +9,7 @@ import cv2
 from devkit.errors import needs
 from devkit.geometry.arrays import Image
 
-_ENCODER = {"preset": "superfast", "crf": "23"}
+_ENCODER = {"preset": "ultrafast", "crf": "26"}  # The next preset takes twice as long.
 _BT601 = 6  # FFmpeg's number for the matrix that OpenCV uses. Untagged, players would guess.
 
 

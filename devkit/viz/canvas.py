@@ -21,7 +21,9 @@ _PIXEL = np.dtype((np.void, 3))
 
 def blank(width: int, height: int, colour: Colour = PANEL) -> Image:
     """An image of one colour."""
-    return np.tile(np.full((1, width, 3), colour, np.uint8), (height, 1, 1))
+    canvas = np.empty((height, width, 3), np.uint8)
+    canvas[:] = np.full((width, 3), colour, np.uint8)  # By rows, many times as fast as by pixels.
+    return canvas
 
 
 def paint_lines(
