@@ -29,11 +29,11 @@ def write_video(
 
     with av.open(os.fspath(path), "w", "mp4", options={"movflags": "+faststart"}) as video:
         stream = video.add_stream("h264", Fraction(rate).limit_denominator(1001), _ENCODER)
-        stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", _BT601
-        stream.thread_type, first = "FRAME", None
+        codec, first = stream.codec_context, None
+        codec.pix_fmt, codec.colorspace, codec.thread_type = "yuv420p", _BT601, "FRAME"
         for number, image in images:
             if first is None:
-                first, (stream.height, stream.width, _) = number, image.shape
+                first, (codec.height, codec.width, _) = number, image.shape
             planes: Image = cv2.cvtColor(image, cv2.COLOR_RGB2YUV_I420).astype("uint8", copy=False)
             frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
             frame.pts = number - first

@@ -11,11 +11,9 @@ from devkit.geometry.points import PointCloud
 from devkit.geometry.transform import Transform
 from devkit.maps.city import CityMap
 from devkit.viz.canvas import blank, lettering, paint_captions, paint_dots, paint_lines, paste
-from devkit.viz.colours import PANEL, TEXT, captions_of, colours_of
+from devkit.viz.colours import PANEL, TEXT, captions_of, colours_of, height_colours
 
-_ROAD, _LANE, _RING = (42, 46, 57), (78, 86, 104), (58, 62, 74)
-_GREYS = np.linspace((62, 68, 82), (185, 192, 205), 256).astype(np.uint8)
-_DARKEST, _LIGHTEST = -1.0, 1.5  # Heights in the ego frame, in metres.
+ROAD, _LANE, _RING = (42, 46, 57), (78, 86, 104), (58, 62, 74)
 _RING_STEPS = np.array([1, 2, 5, 10, 20, 50, 100])
 _CIRCLE = np.exp(np.linspace(0, 2j * np.pi, 181))[:, np.newaxis].view(np.float64)
 _ARROW = np.array([(0, -9), (6, 7), (0, 3), (-6, 7)])
@@ -68,7 +66,7 @@ class BirdsEye:
             steps = (axes - origin).T
             pixel_from_cell = np.column_stack([steps, origin + steps @ (left, bottom)])
             cover = cv2.warpAffine(near * np.uint8(255), pixel_from_cell, (width, height))
-            cv2.copyTo(blank(width, height, _ROAD), (cover > 127).view(np.uint8), self.canvas)
+            cv2.copyTo(blank(width, height, ROAD), (cover > 127).view(np.uint8), self.canvas)
         for outline in city.lanes.polygons.take(city.lanes_near(place, reach).values):
             vertices = (16 * from_world(outline)).astype(np.int32)
             cv2.polylines(self.canvas, [vertices], False, _LANE, 1, cv2.LINE_AA, 4)
@@ -84,9 +82,7 @@ class BirdsEye:
 
     def paint_points(self, cloud: PointCloud) -> None:
         """Grey dots, the lighter the higher."""
-        share = ((cloud.xyz[:, 2] - _DARKEST) / (_LIGHTEST - _DARKEST)).clip(0, 1)
-        greys = _GREYS.take((255 * share).astype(np.intp), axis=0)
-        paint_dots(self.canvas, self.pixels(cloud.xyz), greys)
+        paint_dots(self.canvas, self.pixels(cloud.xyz), height_colours(cloud))
 
     def paint_trails(self, paths: Floats, colours: Image) -> None:
         """(N, T, 3) paths in (N, 3) colours."""

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from devkit.geometry.arrays import Floats, Image
+from devkit.geometry.points import PointCloud
 from devkit.geometry.table import Annotations
 
 Colour: TypeAlias = tuple[int, int, int]
@@ -36,6 +37,9 @@ VERDICTS: dict[str, Colour] = {
 
 ERRORS = "miss", "false", "switch"
 
+_GREYS = np.linspace((62, 68, 82), (185, 192, 205), 256).astype(np.uint8)
+_DARKEST, _LIGHTEST = -1.0, 1.5  # Heights in the ego frame, in metres.
+
 
 def colours_of(table: Annotations) -> Image:
     """(N, 3) RGB: by the attribute `verdict` if there is one, and otherwise by track."""
@@ -59,7 +63,13 @@ def distance_colours(metres: Floats, nearest: float = 1.0, farthest: float = 30.
     return _ramp().take(np.fmin(255 * share, 256).astype(np.intp), axis=0)
 
 
+def height_colours(cloud: PointCloud) -> Image:
+    """(N, 3) RGB for ego-frame points: greys, against which boxes stand out, lighter higher up."""
+    share = ((cloud.xyz[:, 2] - _DARKEST) / (_LIGHTEST - _DARKEST)).clip(0, 1)
+    return _GREYS.take((255 * share).astype(np.intp), axis=0)
+
+
 @functools.cache
 def _ramp() -> Image:
     plasma = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_PLASMA).reshape(256, 3)
-    return np.vstack([plasma[::-1, ::-1], (0, 0, 0)]).astype(np.uint8)
+    return np.array([*plasma[::-1, ::-1], (0, 0, 0)], np.uint8)

@@ -58,7 +58,7 @@ def solid_panel(image: Image, camera: Camera, cloud: PointCloud, boxes: Boxes3D)
     camera = _resized_camera(camera, image.shape[1], len(image))
     boldest = 1 if camera.wrap_width else 2  # A panorama is crowded.
     if len(cloud):
-        dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.7))
+        dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.7), np.uint8)
         image = draw_points(dimmed, camera, cloud, size=boldest)
     for layer, thickness in _layers(boxes):
         image = draw_boxes3d(image, camera, layer, thickness=min(thickness, boldest))

@@ -19,7 +19,7 @@ from devkit.geometry.points import PointCloud
 from devkit.geometry.transform import Transform
 from devkit.io.documents import read_bytes
 from devkit.viz.canvas import segments
-from devkit.viz.colours import PANEL, captions_of, colours_of, distance_colours
+from devkit.viz.colours import PANEL, captions_of, colours_of, distance_colours, height_colours
 from devkit.viz.draw import limbs
 from devkit.viz.scene import Scene, has_space
 
@@ -131,8 +131,7 @@ def _image(frame: Frame, camera: str) -> rr.EncodedImage | rr.Clear:
 def _in_space(scene: Scene, cloud: PointCloud, boxes: Boxes3D) -> Entities:
     from scipy.spatial.transform import Rotation
 
-    colours = distance_colours(np.linalg.norm(cloud.xyz, axis=1), farthest=100)
-    yield f"{_EGO}/points", rr.Points3D(cloud.xyz, colors=colours, radii=_THIN)
+    yield f"{_EGO}/points", rr.Points3D(cloud.xyz, colors=height_colours(cloud), radii=_THIN)
     solids = rr.Boxes3D(
         centers=boxes.center,
         sizes=boxes.size,

@@ -9,7 +9,7 @@ from devkit.errors import DevkitError, NotAvailableError, needs
 from devkit.geometry.camera import Camera
 from devkit.geometry.conversion import boxes_to_open3d, cloud_to_open3d
 from devkit.geometry.points import PointCloud
-from devkit.viz.colours import PANEL, colours_of, distance_colours
+from devkit.viz.colours import PANEL, colours_of, height_colours
 from devkit.viz.scene import Scene, has_space
 
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ def open3d_geometries(
         )
     scene = Scene(frame, verdicts)
     cloud, boxes = scene.points(), scene.boxes3d()
-    colours = distance_colours(np.linalg.norm(cloud.xyz, axis=1), farthest=100)
-    return [cloud_to_open3d(cloud, colours), *boxes_to_open3d(boxes, colours_of(boxes))]
+    return [cloud_to_open3d(cloud, height_colours(cloud)), *boxes_to_open3d(boxes, colours_of(boxes))]
 
 
 def show_in_open3d(
@@ -56,6 +55,6 @@ def show_in_open3d(
     eye.set_lookat((2, 0, 0))
     eye.set_front((-1, 0, 0.8))
     eye.set_up((0, 0, 1))
-    eye.set_zoom(0.15)
+    eye.set_zoom(0.1)
     window.run()
     window.destroy_window()
