@@ -14,7 +14,7 @@ from devkit.errors import DevkitError, InputError, NotAvailableError, needs
 from devkit.io.journal import Output
 from devkit.io.output import staged
 from devkit.io.runner import Runner
-from devkit.viz.scene import Scene, choose_cameras, frames_to_show
+from devkit.viz.scene import Scene, frames_to_show
 from devkit.viz.verdicts import Verdicts
 
 _LOOPBACK = "127.0.0.1"
@@ -38,9 +38,9 @@ def view(
 
     from devkit.viz import timeline
 
-    chosen = choose_cameras(sequence, cameras)
     if not (scenes := [Scene(frame, verdicts, maps) for frame in frames_to_show(sequence)]):
         raise NotAvailableError(f"{sequence.name} has no image, scan or 3D labels; download some")
+    chosen = scenes[0].cameras(cameras)
     layout = timeline.blueprint(sequence, chosen)
     with contextlib.ExitStack() as stack:
         recording = rerun.RecordingStream(sequence.name)

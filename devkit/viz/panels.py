@@ -21,6 +21,7 @@ from devkit.viz.draw import draw_boxes2d, draw_boxes3d, draw_points, draw_poses
 from devkit.viz.scene import Scene
 
 _DEPTH_MARKS = 0.5, 1, 2, 4, 8, 16  # Metres; the first and last are the ends of the scale.
+_SMALL = 280  # An image with fewer rows is crowded by bold dots and lines.
 _Boxes = TypeVar("_Boxes", Boxes2D, Boxes3D)
 
 
@@ -43,9 +44,8 @@ def flat_panel(image: Image, scene: Scene, camera: str) -> Image:
     boxes, poses = scene.boxes2d(camera), scene.poses(camera)
     boxes = boxes.replace(xyxy=boxes.xyxy * np.tile(scale, 2), wrap_width=_wrap(boxes, image))
     if len(poses):
-        image = draw_poses(
-            image, poses.replace(xy=poses.xy * scale, wrap_width=_wrap(poses, image))
-        )
+        poses = poses.replace(xy=poses.xy * scale, wrap_width=_wrap(poses, image))
+        image = draw_poses(image, poses, thickness=2 if scene.verdicts is None else 1)
     for layer, thickness in _layers(boxes):
         image = draw_boxes2d(image, layer, thickness=thickness)
     corners = boxes.wrapped().xyxy[:, :2].clip(0)
@@ -56,7 +56,7 @@ def flat_panel(image: Image, scene: Scene, camera: str) -> Image:
 def solid_panel(image: Image, camera: Camera, cloud: PointCloud, boxes: Boxes3D) -> Image:
     """Points and wireframes on a camera's image, at any size. The image is dimmed behind them."""
     camera = _resized_camera(camera, image.shape[1], len(image))
-    boldest = 1 if camera.wrap_width else 2  # A panorama is crowded.
+    boldest = 1 if camera.height < _SMALL else 2
     if len(cloud):
         dimmed = np.asarray(cv2.convertScaleAbs(image, alpha=0.7), np.uint8)
         image = draw_points(dimmed, camera, cloud, size=boldest)

@@ -54,7 +54,7 @@ def render_frame(
         raise InputError(f"width must be even and from {_WIDTHS[0]} to {_WIDTHS[-1]}, not {width}")
     scene, sequence = Scene(frame, verdicts, maps), frame.sequence
     cloud = scene.points()
-    groups = _side_by_side(sequence, choose_cameras(sequence, cameras))
+    groups = _side_by_side(sequence, scene.cameras(cameras))
     rows = [row for group in groups for row in _camera_rows(scene, group, cloud, width)]
     if has_space(sequence):
         reaches = _DRIVING_REACH if isinstance(sequence, ArgoverseLog) else _WALKING_REACH

@@ -15,7 +15,7 @@ from devkit.datasets.argoverse.sequence import ArgoverseLog
 from devkit.datasets.frame import Frame
 from devkit.datasets.parts import Annotated, Part
 from devkit.datasets.sequence import Sequence
-from devkit.errors import NotAvailableError
+from devkit.errors import InputError, NotAvailableError
 from devkit.geometry.arrays import Floats, Image
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
@@ -48,6 +48,16 @@ class Scene:
     frame: Frame
     verdicts: "Verdicts | None" = None
     maps: str | os.PathLike[str] | None = None
+
+    def cameras(self, names: str | Iterable[str] = ()) -> list[str]:
+        """`choose_cameras`, provided that the verdicts show in one of them."""
+        chosen, main = choose_cameras(self.frame.sequence, names), self.frame.sequence.main_camera
+        if isinstance(self.verdicts, Boxes2D) and main not in chosen:
+            raise InputError(
+                f"2D results are drawn on the {main} images, which are not among those shown of "
+                f"{self.frame.sequence.name}; download them, or add --camera {main}"
+            )
+        return chosen
 
     def points(self) -> PointCloud:
         """Every LiDAR's scan."""

@@ -138,6 +138,7 @@ def _in_space(scene: Scene, cloud: PointCloud, boxes: Boxes3D) -> Entities:
         quaternions=Rotation.from_matrix(boxes.rotation).as_quat() if len(boxes) else [],
         colors=colours_of(boxes),
         labels=captions_of(boxes),
+        fill_mode="majorwireframe",
         radii=_THIN,
     )
     yield f"{_EGO}/boxes", solids

@@ -33,7 +33,10 @@ def open3d_geometries(
         )
     scene = Scene(frame, verdicts)
     cloud, boxes = scene.points(), scene.boxes3d()
-    return [cloud_to_open3d(cloud, height_colours(cloud)), *boxes_to_open3d(boxes, colours_of(boxes))]
+    return [
+        cloud_to_open3d(cloud, height_colours(cloud)),
+        *boxes_to_open3d(boxes, colours_of(boxes)),
+    ]
 
 
 def show_in_open3d(

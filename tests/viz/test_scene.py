@@ -22,6 +22,8 @@ def test_verdicts_replace_their_labels_and_grey_the_others(generated):
     assert set(scene.boxes2d("panorama").frame) == {1}
     assert "hit" in scene.boxes2d("panorama").attributes["verdict"]
     assert set(scene.boxes3d().attributes["verdict"]) == {"unscored"}
+    with pytest.raises(devkit.InputError, match="add --camera panorama"):
+        scene.cameras("image_0")
 
 
 def test_cameras_are_chosen_from_those_with_images(generated, town):
