@@ -11,7 +11,7 @@ from devkit.datasets.dataset import Dataset
 from devkit.datasets.discovery import open_dataset
 from devkit.datasets.frame import Frame
 from devkit.datasets.sequence import Sequence
-from devkit.errors import InputError
+from devkit.errors import InputError, NotAvailableError
 from devkit.evaluation.evaluate import scorer_of
 from devkit.evaluation.options import check_options
 from devkit.evaluation.scores import Evaluation
@@ -47,7 +47,10 @@ def write_report(
     check_options(options, scorer_of(benchmark), benchmark)
     if (truth is None) != (results is None):
         raise InputError("pictures need both truth and results; give both, or neither")
-    pictures, about = _pictures(evaluation, truth, results, options)
+    try:
+        pictures, about = _pictures(evaluation, truth, results, options)
+    except NotAvailableError as error:  # Drawing may need a part that scoring does not.
+        pictures, about = [], f"There are no pictures: {error}."
     page = render_report(evaluation, pictures, about)
     file.parent.mkdir(parents=True, exist_ok=True)
     write_atomic(file, page)

@@ -84,8 +84,9 @@ class Histogram(Plot):
     ) -> Self:
         """From one or more (N,) values of 0 or more. With `log`, those under 1 count as 1."""
         values = values.clip(1) if log else values
-        if log:
-            edges = np.geomspace(values.min() / 1.1, values.max() * 1.1, _MOST_BINS + 1)
+        if log:  # Whole decades, so that the axis has round numbers at both ends.
+            low, high = np.floor(np.log10([values.min(), values.max()]))
+            edges = np.logspace(low, high + 1, _MOST_BINS + 1)
         elif values.dtype.kind == "i":  # Each bin takes as many whole numbers as the next.
             step = int(values.max()) // _MOST_BINS + 1
             edges = np.arange(0, values.max() + step, step) + 0.5
@@ -103,6 +104,8 @@ class Histogram(Plot):
         axes.yaxis.set_major_formatter("{x:,.0f}")
         if self.is_logarithmic:
             axes.set_xscale("log")
+            axes.xaxis.set_major_formatter("{x:,.0f}")
+            axes.xaxis.set_minor_formatter("")
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ class Density(Plot):
     @classmethod
     def of(cls, title: str, counted: str, xy: Array, reach: float) -> Self:
         """From (N, 2) metres in the ego frame. Whatever is out of reach is left out."""
-        counts, *_ = np.histogram2d(*xy.T, _CELLS, [(-reach, reach)] * 2)
+        counts, *_ = np.histogram2d(xy[:, 0], xy[:, 1], _CELLS, [(-reach, reach)] * 2)
         return cls(title, counted, reach, (counts / (2 * reach / _CELLS) ** 2).tolist())
 
     def draw(self, axes: "Axes") -> None:
@@ -124,10 +127,12 @@ class Density(Plot):
 
         cells, reach = np.array(self.cells), self.reach
         least = (_CELLS / (2 * reach)) ** 2  # Of a cell that holds one.
-        shades = LogNorm(least, max(cells.max(), 10 * least))
+        shades = LogNorm(least, max(cells.max(), 100 * least))
         extent = -reach, reach, -reach, reach
         image = axes.imshow(cells, "viridis", shades, origin="lower", extent=extent)
-        axes.figure.colorbar(image, label=f"{self.counted} per m²")
-        axes.plot(0, 0, "^", color="black", markeredgecolor="white")
+        bar = axes.figure.colorbar(image, label=f"{self.counted} per m²", format="{x:,g}")
+        bar.ax.yaxis.set_minor_formatter("")
+        axes.plot(0, 0, "^", color="white", markeredgecolor="black", label="the sensors")
+        axes.legend(loc="upper right")
         axes.invert_xaxis()
-        axes.set(xlabel="y, to the left (m)", ylabel="x, ahead (m)")
+        axes.set(xlabel="y, to the left (m)", ylabel="x, ahead (m)", facecolor="black")

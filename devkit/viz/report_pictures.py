@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
 import cv2
+import numpy as np
 import simplejpeg
 
 from devkit.datasets.frame import Frame
@@ -22,6 +23,7 @@ COLOURS = {HITS: 1, MISSES: 3, FALSE: 5, SWITCHES: 6}
 
 _MOST_PIXELS = 600_000
 _JPEG_QUALITY = 75
+_BRIGHTNESS = 0.7  # So that the boxes stand out.
 
 
 class Picture(NamedTuple):
@@ -44,7 +46,7 @@ class Picture(NamedTuple):
     @classmethod
     def of(cls, run: str, frame: Frame, camera: str, verdicts: Verdicts) -> "Picture":
         """Draw the verdicts on one frame's boxes: hits thin, and mistakes bold above them."""
-        image = frame.image(camera)
+        image = np.asarray(cv2.convertScaleAbs(frame.image(camera), alpha=_BRIGHTNESS))
         height, width, _ = image.shape
         scale = min(1.0, (_MOST_PIXELS / (width * height)) ** 0.5)
         for verdict, boxes in verdicts.items():
