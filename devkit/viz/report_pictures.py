@@ -46,7 +46,7 @@ class Picture(NamedTuple):
     @classmethod
     def of(cls, run: str, frame: Frame, camera: str, verdicts: Verdicts) -> "Picture":
         """Draw the verdicts on one frame's boxes: hits thin, and mistakes bold above them."""
-        image = np.asarray(cv2.convertScaleAbs(frame.image(camera), alpha=_BRIGHTNESS))
+        image = np.asarray(cv2.convertScaleAbs(frame.image(camera), alpha=_BRIGHTNESS), np.uint8)
         height, width, _ = image.shape
         scale = min(1.0, (_MOST_PIXELS / (width * height)) ** 0.5)
         for verdict, boxes in verdicts.items():
