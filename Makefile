@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 
 .PHONY: demo test lint benchmark
 
-demo: $(VENV)/.base
+demo: $(VENV)/.viz
 	$(BIN)/devkit demo
 
 test: $(VENV)/.$(TESTS)
@@ -25,8 +25,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 # One stamp for each extra. Without libGL, OpenCV's headless build is laid over the usual one.
-$(addprefix $(VENV)/.,base test test-numpy1 dev benchmark): $(VENV)/.%: setup.cfg pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter base,$*),,[$*])'
+$(addprefix $(VENV)/.,viz test test-numpy1 dev benchmark): $(VENV)/.%: setup.cfg pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	$(BIN)/python -c 'import cv2' 2>/dev/null || $(BIN)/python -m pip install --quiet \
 		--force-reinstall --no-deps \
 		"$$($(BIN)/python -m pip freeze | sed -n 's/^opencv-python==/opencv-python-headless==/p')"

@@ -3,7 +3,19 @@ import importlib
 import tempfile
 from pathlib import Path
 
-SUITES = ["stitching", "loading", "geometry", "exporting", "scoring", "argoverse", "cdtb"]
+SUITES = [
+    "stitching",
+    "loading",
+    "geometry",
+    "exporting",
+    "scoring",
+    "argoverse",
+    "cdtb",
+    "tracking",
+    "baselines",
+    "rendering",
+    "reports",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")

@@ -1,3 +1,13 @@
+from .baselines.embeddings import colors as colors
+from .baselines.forecasters import NearestNeighbours as NearestNeighbours
+from .baselines.forecasters import constant_velocity as constant_velocity
+from .baselines.lidar import LidarTracker as LidarTracker
+from .baselines.lidar_detector import VehicleDetector as VehicleDetector
+from .baselines.online import OnlineTracker as OnlineTracker
+from .baselines.online import TrackerSettings as TrackerSettings
+from .baselines.ralo import RaloSettings as RaloSettings
+from .baselines.ralo import ralo as ralo
+from .baselines.rgbd import RGBDTracker as RGBDTracker
 from .datasets.argoverse.features import AgentFrames as AgentFrames
 from .datasets.argoverse.features import map_features as map_features
 from .datasets.argoverse.features import social_features as social_features
@@ -55,12 +65,22 @@ from .jobs.align_depth import align_depth as align_depth
 from .jobs.check import Findings as Findings
 from .jobs.check import check as check
 from .jobs.exports.run import export as export
+from .jobs.forecast import forecast as forecast
 from .jobs.info import describe as describe
+from .jobs.mine import mine as mine
+from .jobs.reidentify import reidentify as reidentify
+from .jobs.render import render as render
 from .jobs.report import Report as Report
 from .jobs.run_tracker import Tracker as Tracker
 from .jobs.run_tracker import run_tracker as run_tracker
+from .jobs.score_report import write_report as write_report
+from .jobs.stats import Stats as Stats
+from .jobs.stats import stats as stats
 from .jobs.stitch import stitch as stitch
 from .jobs.submissions.submit import submit as submit
+from .jobs.track import track as track
+from .jobs.track_lidar import track_lidar as track_lidar
+from .jobs.view import view as view
 from .maps.city import CityMap as CityMap
 from .metrics.forecasting import Forecasts as Forecasts
 from .panorama.boxes import merge_cameras as merge_cameras
@@ -72,5 +92,9 @@ from .panorama.tiles import join_seam as join_seam
 from .viz.draw import draw_boxes2d as draw_boxes2d
 from .viz.draw import draw_boxes3d as draw_boxes3d
 from .viz.draw import draw_points as draw_points
+from .viz.draw import draw_poses as draw_poses
+from .viz.picture import render_frame as render_frame
+from .viz.verdicts import judge as judge
+from .viz.window import show_in_open3d as show_in_open3d
 
 __version__: str

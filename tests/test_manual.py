@@ -6,8 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
 import pytest
 
+import devkit
 from devkit.io.images import read_image
 
 PROJECT = Path(__file__).parents[1]
@@ -30,6 +32,13 @@ def test_the_demo_leaves_a_picture_and_its_exports(demo):
     assert len(list(demo.glob("stitched/images/image_stitched/*/*.jpg"))) == 30
     assert len(list(demo.glob("kitti/training/velodyne/*.bin"))) == 150
     assert (demo / "coco/annotations/train.json").exists()
+
+
+def test_the_demo_ends_with_tracks_a_video_and_a_report(demo):
+    assert devkit.evaluate("jrdb-track3d", demo / "jrdb", demo / "tracks")["MOTA"] > 0.5
+    with av.open(demo / "video/demo-plaza_0.mp4") as video:
+        assert video.streams.video[0].frames == 30
+    assert "data:image/jpeg" in (demo / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import devkit
-from devkit.cli import datasets, depth, evaluate, export
+from devkit.cli import datasets, depth, evaluate, export, forecast, pictures, stats, track
 from devkit.errors import DevkitError
 
 app = typer.Typer(
@@ -23,11 +23,18 @@ app = typer.Typer(
 app.command()(datasets.demo)
 app.command()(datasets.info)
 app.command()(datasets.check)
+app.command()(stats.stats)
+app.command()(pictures.render)
+app.command()(pictures.view)
 app.command()(datasets.stitch)
+app.command()(depth.align_depth)
 app.command()(export.export)
+app.command()(track.track)
+app.command()(track.reidentify)
+app.command()(forecast.forecast)
+app.command()(forecast.mine)
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.submit)
-app.command()(depth.align_depth)
 
 
 def _show_version(asked: bool) -> None:

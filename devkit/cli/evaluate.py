@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import devkit
-from devkit.cli.options import Export, Root, Sequences, Splits, Workers, given, runner
+from devkit.cli.options import Export, Maps, Root, Sequences, Splits, Workers, given, runner
 
 Sizes = Literal["current", "legacy"]
 
@@ -31,6 +31,10 @@ def evaluate(
     json: Annotated[
         Path | None, Option(metavar="FILE", help="Also write every figure here.")
     ] = None,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also write an HTML page with curves and pictures."),
+    ] = None,
     details: Annotated[
         bool, Option("--details", help="Also show each sequence, and the breakdowns.")
     ] = False,
@@ -44,9 +48,7 @@ def evaluate(
     ] = None,
     truth_sizes: Annotated[Sizes | None, Option(help=_SIZES.format("truth's"))] = None,
     result_sizes: Annotated[Sizes | None, Option(help=_SIZES.format("results'"))] = None,
-    maps: Annotated[
-        Path | None, Option(metavar="DIR", help="Argoverse: the maps, if not beside the truth.")
-    ] = None,
+    maps: Maps = None,
     no_maps: Annotated[
         bool, Option("--no-maps", help="Argoverse: do without DAC and the region of interest.")
     ] = False,
@@ -68,6 +70,10 @@ def evaluate(
 
     if json:
         check_score_path(json)
+    if report:
+        from devkit.jobs.score_report import check_report_path
+
+        check_report_path(report)
     options = given(
         split=split,
         export=export,
@@ -93,6 +99,10 @@ def evaluate(
     print(evaluation.table(details=details))
     if json:
         evaluation.save(json)
+    if report:
+        devkit.write_report(
+            evaluation, report, truth=truth, results=results, **given(export=export)
+        )
 
 
 def submit(

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import devkit
 from devkit.cli.options import (
     Cluster,
+    Maps,
     Out,
     Root,
     Sequences,
@@ -17,11 +18,6 @@ from devkit.cli.options import (
     runner,
     selected,
 )
-
-MapFolder = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="Argoverse's map_files; by default the nearest above the data."),
-]
 
 
 def forecast(
@@ -34,7 +30,7 @@ def forecast(
     train: Annotated[
         Path | None, Option(metavar="FOLDER", help="The scenarios to look neighbours up in.")
     ] = None,
-    maps: MapFolder = None,
+    maps: Maps = None,
     guesses: Annotated[
         int, Option(min=1, metavar="K", help="The most guesses for one scenario.")
     ] = 6,
@@ -63,7 +59,7 @@ def forecast(
 def mine(
     root: Root,
     out: Out,
-    maps: MapFolder = None,
+    maps: Maps = None,
     stride: Annotated[
         int, Option(min=1, metavar="FRAMES", help="From one window to the next; each is 50 long.")
     ] = 50,

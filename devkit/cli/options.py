@@ -30,6 +30,9 @@ Export = Annotated[
         metavar="FOLDER", help="The export that the results are predictions for, in its format."
     ),
 ]
+Maps = Annotated[
+    Path | None, Option(metavar="DIR", help="Argoverse: the maps, if not beside the data.")
+]
 Cluster = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run on this Dask scheduler, whose workers see the same files."),

@@ -9,6 +9,7 @@ from typer import BadParameter, Option
 import devkit
 from devkit.cli.options import (
     Cluster,
+    Maps,
     Out,
     Root,
     Sequences,
@@ -38,9 +39,6 @@ Benchmark = Annotated[
 ]
 MinScore = Annotated[
     float | None, Option(metavar="SCORE", help="Leave out results that are less sure.")
-]
-Maps = Annotated[
-    Path | None, Option(metavar="FOLDER", help="Argoverse's maps, if not beside the logs.")
 ]
 
 

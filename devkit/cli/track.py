@@ -6,7 +6,18 @@ from typing import Annotated, Literal
 from typer import Argument, BadParameter, Option
 
 import devkit
-from devkit.cli.options import Cluster, Out, Root, Sequences, Splits, Workers, given, pool, selected
+from devkit.cli.options import (
+    Cluster,
+    Maps,
+    Out,
+    Root,
+    Sequences,
+    Splits,
+    Workers,
+    given,
+    pool,
+    selected,
+)
 
 Embeddings = Annotated[
     Path | None,
@@ -20,29 +31,52 @@ Embeddings = Annotated[
 def track(
     root: Root,
     out: Out,
-    mode: Annotated[Literal["2d", "3d", "fused"], Option(help="Which boxes to follow.")] = "3d",
+    mode: Annotated[
+        Literal["2d", "3d", "fused"] | None, Option(help="JRDB: which boxes; by default 3d.")
+    ] = None,
     detections: Annotated[
-        Path | None, Option(metavar="PATH", help="Your own, in any form that eval takes.")
+        Path | None, Option(metavar="PATH", help="JRDB: your own, in any form that eval takes.")
     ] = None,
     embeddings: Embeddings = None,
     no_appearance: Annotated[
-        bool, Option("--no-appearance", help="Use motion alone, and read no images.")
+        bool, Option("--no-appearance", help="JRDB: use motion alone, and read no images.")
+    ] = False,
+    maps: Maps = None,
+    no_driveable_area: Annotated[
+        bool, Option("--no-driveable-area", help="Argoverse: keep the points beside the road.")
+    ] = False,
+    no_map_ground: Annotated[
+        bool, Option("--no-map-ground", help="Argoverse: fit a plane to the ground.")
+    ] = False,
+    no_lane_heading: Annotated[
+        bool, Option("--no-lane-heading", help="Argoverse: take no heading from the lane.")
     ] = False,
     split: Splits = None,
     sequence: Sequences = None,
     workers: Workers = None,
     cluster: Cluster = None,
 ) -> None:
-    """Track with the baseline. OUT is ready for eval and submit.
+    """Track JRDB's people or Argoverse's vehicles with the baseline.
 
-    Writes OUT/3d/<sequence>.txt or OUT/2d/<sequence>.txt; fused writes both, with the same ids.
+    OUT is ready for eval and submit. For JRDB, it writes OUT/3d/<sequence>.txt or OUT/2d/<sequence>.txt; fused writes both, with the same ids.
     """
     if no_appearance and embeddings:
         raise BadParameter("it cannot go with --embeddings", param_hint="--no-appearance")
     looks = {"embeddings": None} if no_appearance else given(embeddings=embeddings)
+    for_people = given(mode=mode, detections=detections) | looks
+    aids = {
+        "driveable_area": no_driveable_area,
+        "map_ground": no_map_ground,
+        "lane_heading": no_lane_heading,
+    }
+    for_vehicles = given(maps=maps) | {aid: False for aid, is_off in aids.items() if is_off}
     dataset = selected(root, split, sequence)
+    is_argoverse = dataset.name == "Argoverse 1"
+    if stray := for_people if is_argoverse else for_vehicles:
+        raise BadParameter(f"the tracker for {dataset.name} has no setting {min(stray)!r}")
+    job = devkit.track_lidar if is_argoverse else devkit.track
     with pool(workers, cluster, processes=len(dataset) > 1) as chosen:
-        print(devkit.track(dataset, out, mode=mode, detections=detections, runner=chosen, **looks))
+        print(job(dataset, out, runner=chosen, **for_people, **for_vehicles))
 
 
 def reidentify(

@@ -42,6 +42,11 @@ class Frame:
     def __str__(self) -> str:
         return f"{self.sequence.name} frame {self.number}"
 
+    def _repr_png_(self) -> bytes | None:
+        from devkit.viz.picture import frame_as_png
+
+        return frame_as_png(self)
+
     def has(self, kind: Kind, sensor: str | None = None) -> bool:
         """Whether the download holds a part: `has("boxes3d")`, `has("image", "image_0")`."""
         return self.number in self.sequence.frames_with(kind, sensor)

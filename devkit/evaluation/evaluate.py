@@ -40,13 +40,14 @@ def evaluate(
             and `result_sizes`. Argoverse: `split`, `export`, `missing`, `maps`, `guesses`,
             `horizon` and `miss_threshold`. CDTB: `missing_confidence`.
     """
-    score = _scorer(one_of(benchmark, BENCHMARKS, "benchmark"))
+    score = scorer_of(one_of(benchmark, BENCHMARKS, "benchmark"))
     check_options(options, score, benchmark)
     given = (truth, results) if benchmark == "cdtb" else (benchmark, truth, results)
     return score(*given, protocol=protocol, sequences=sequences, runner=runner, **options)
 
 
-def _scorer(benchmark: str) -> Callable[..., Evaluation]:
+def scorer_of(benchmark: str) -> Callable[..., Evaluation]:
+    """The function that scores a benchmark."""
     if benchmark.startswith("jrdb"):
         from devkit.evaluation.jrdb.evaluate import evaluate_jrdb
 

@@ -1,7 +1,7 @@
 """Scores as text for a terminal."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from devkit.io.text import Figure, count_of, format_table
@@ -25,32 +25,46 @@ _MOST_ROWS = 200
 
 def format_evaluation(evaluation: "Evaluation", details: bool) -> str:
     """The overall table and the notes; with `details`, the sequences and breakdowns before them."""
-    scope = count_of(len(evaluation.sequences), "sequence")
-    if evaluation.left_out:
-        scope += f" (partial: {len(evaluation.left_out)} left out)"
-    columns, overall, blocks = _COLUMNS.get(evaluation.benchmark, _JRDB).split(", "), {}, []
+    benchmark, overall, blocks = evaluation.benchmark, {}, []
     for run, protocols in evaluation.runs.items():
         for protocol, scores in protocols.items():
             overall[run, protocol] = scores.overall
             groups = {"sequence": scores.sequences, **scores.breakdowns} if details else {}
             blocks += [
-                _table([f"{run}, {protocol}: {kind}"], columns, {(k,): v for k, v in rows.items()})
+                _table(
+                    [f"{run}, {protocol}: {kind}"], benchmark, {(k,): v for k, v in rows.items()}
+                )
                 for kind, rows in groups.items()
                 if len(rows) <= _MOST_ROWS
             ]
     notes = [textwrap.fill(note, 100, break_on_hyphens=False) for note in evaluation.notes]
-    heading = f"{evaluation.benchmark} on {scope}"
-    return "\n\n".join([heading, *blocks, _table(["run", "protocol"], columns, overall), *notes])
+    blocks.append(_table(["run", "protocol"], benchmark, overall))
+    return "\n\n".join([heading_of(evaluation), *blocks, *notes])
 
 
-def _table(headings: list[str], columns: list[str], rows: Mapping[Any, "Figures"]) -> str:
-    known = {name for figures in rows.values() for name in figures}
-    shown = [column for column in columns if column.split()[0] in known]
-    body = [[*key, *(_cell(column, figures) for column in shown)] for key, figures in rows.items()]
+def heading_of(evaluation: "Evaluation") -> str:
+    """The benchmark, and how much of the truth was scored."""
+    scope = count_of(len(evaluation.sequences), "sequence")
+    if evaluation.left_out:
+        scope += f" (partial: {len(evaluation.left_out)} left out)"
+    return f"{evaluation.benchmark} on {scope}"
+
+
+def columns_of(benchmark: str, rows: Iterable["Figures"]) -> list[str]:
+    """The headings of the benchmark's main figures, as far as any of the rows has them."""
+    known = {name for figures in rows for name in figures}
+    columns = _COLUMNS.get(benchmark, _JRDB).split(", ")
+    return [column for column in columns if column.split()[0] in known]
+
+
+def _table(headings: list[str], benchmark: str, rows: Mapping[Any, "Figures"]) -> str:
+    shown = columns_of(benchmark, rows.values())
+    body = [[*key, *(cell(column, figures) for column in shown)] for key, figures in rows.items()]
     return format_table([[*headings, *shown], *body])
 
 
-def _cell(column: str, figures: "Figures") -> object:
+def cell(column: str, figures: "Figures") -> object:
+    """A figure as its column shows it: a count, or text."""
     if (value := figures.get(column.split()[0])) is None:
         return "-"
     if column.endswith("%"):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from devkit.errors import needs
 from devkit.geometry import rotation
-from devkit.geometry.arrays import Floats, wrap_angle
+from devkit.geometry.arrays import Floats, Image, wrap_angle
 from devkit.geometry.table import Annotations, Column, refuse_rows
 from devkit.geometry.transform import EGO, Transform, require_reference
 
@@ -95,6 +96,18 @@ class Boxes3D(Annotations):
             tilt=np.column_stack(tilt) if np.any(np.abs(tilt) > 1e-12) else None,
             reference=target_from_source.target,
         )
+
+    def to_open3d(self, colours: Image | None = None) -> list[Any]:
+        """An `open3d.geometry.OrientedBoundingBox` for each row; grey without (N, 3) uint8 RGB."""
+        with needs("open3d"):
+            import open3d
+
+        solids = zip(self.center, self.rotation, self.size, strict=True)
+        boxes = [open3d.geometry.OrientedBoundingBox(*solid) for solid in solids]
+        shares = np.full((len(self), 3), 0.5) if colours is None else colours / 255
+        for box, share in zip(boxes, shares, strict=True):
+            box.color = share  # Open3D's own is white, like its window.
+        return boxes
 
     @classmethod
     def concatenate(cls, tables: Iterable[Self]) -> Self:

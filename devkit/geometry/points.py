@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from devkit.geometry.arrays import Floats, Ints
+from devkit.errors import needs
+from devkit.geometry.arrays import Floats, Image, Ints
 from devkit.geometry.table import Column, Table
 from devkit.geometry.transform import EGO, Transform, require_reference
 
@@ -42,3 +43,13 @@ class PointCloud(Table):
         require_reference(self.reference, target_from_source.source, "the points")
         moved = target_from_source.apply(self.xyz)
         return self._rebuilt(xyz=moved, reference=target_from_source.target)
+
+    def to_open3d(self, colours: Image | None = None) -> Any:
+        """An `open3d.geometry.PointCloud`, in (N, 3) uint8 RGB if colours are given."""
+        with needs("open3d"):
+            import open3d
+
+        cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(self.xyz.astype(float)))
+        if colours is not None:
+            cloud.colors = open3d.utility.Vector3dVector(colours / 255)
+        return cloud

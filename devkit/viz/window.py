@@ -7,7 +7,6 @@ import numpy as np
 from devkit.datasets.frame import Frame
 from devkit.errors import DevkitError, NotAvailableError, needs
 from devkit.geometry.camera import Camera
-from devkit.geometry.conversion import boxes_to_open3d, cloud_to_open3d
 from devkit.geometry.points import PointCloud
 from devkit.viz.colours import PANEL, colours_of, height_colours
 from devkit.viz.scene import Scene, has_space
@@ -25,7 +24,7 @@ def open3d_geometries(
     """
     if frame.has("depth") and camera:
         xyz, valid = camera.unproject(camera.pixel_grid(), frame.depth())
-        return [cloud_to_open3d(PointCloud(xyz[valid]), frame.image()[valid])]
+        return [PointCloud(xyz[valid]).to_open3d(frame.image()[valid])]
     if not has_space(frame.sequence):
         raise NotAvailableError(
             f"{frame} has no scan or 3D labels. For a depth image, give --focal-length, or in "
@@ -33,10 +32,7 @@ def open3d_geometries(
         )
     scene = Scene(frame, verdicts)
     cloud, boxes = scene.points(), scene.boxes3d()
-    return [
-        cloud_to_open3d(cloud, height_colours(cloud)),
-        *boxes_to_open3d(boxes, colours_of(boxes)),
-    ]
+    return [cloud.to_open3d(height_colours(cloud)), *boxes.to_open3d(colours_of(boxes))]
 
 
 def show_in_open3d(

@@ -51,7 +51,7 @@ class _Sums(NamedTuple):
 
 def score_tracks(comparisons: Sequence[Comparison], protocol: Protocol) -> Scores:
     """One run. The overall figures, and each log's, are those of vehicles within 100 m."""
-    logs = {one.truth.name: _prepared(one, protocol) for one in comparisons}
+    logs = {one.truth.name: prepared(one, protocol) for one in comparisons}
     found = set().union(*(log.results.require("category") for log in logs.values()))
     classes = [name for name in CATEGORIES if name in found or name in LEADERBOARD_CLASSES]
     groups = [_pooled(list(logs.values()))] if protocol.pools_ids else list(logs.values())
@@ -72,7 +72,8 @@ def score_tracks(comparisons: Sequence[Comparison], protocol: Protocol) -> Score
     )
 
 
-def _prepared(comparison: Comparison, protocol: Protocol) -> _Log:
+def prepared(comparison: Comparison, protocol: Protocol) -> _Log:
+    """The boxes of a log that may be scored, checked."""
     frames = comparison.frames
     if protocol.skips_omitted_frames:
         frames = np.setdiff1d(frames, comparison.omitted)
@@ -129,7 +130,7 @@ def _pooled(logs: list[_Log]) -> _Log:
 def _measure(log: _Log, category: str, ranges: Sequence[float], protocol: Protocol) -> list[_Sums]:
     """One class, within each range."""
     labels, results = (boxes[boxes.require("category") == category] for boxes in log[:2])
-    pairs, measured = _close_pairs(labels, results, log.span, protocol.match_distance), []
+    pairs, measured = close_pairs(labels, results, log.span, protocol.match_distance), []
     for limit in ranges:
         ours, theirs = distance(labels.center) < limit, distance(results.center) < limit
         ids = labels.require("track_id")[ours], results.require("track_id")[theirs]
@@ -145,7 +146,7 @@ def _measure(log: _Log, category: str, ranges: Sequence[float], protocol: Protoc
     return measured
 
 
-def _close_pairs(labels: Boxes3D, results: Boxes3D, frames: int, metres: float) -> Pairs:
+def close_pairs(labels: Boxes3D, results: Boxes3D, frames: int, metres: float) -> Pairs:
     """The pairs whose centres are less than `metres` apart, with that distance."""
     reach = (metres, metres, 0)
     rows, columns = near_pairs(labels.replace(size=reach), results.replace(size=reach))

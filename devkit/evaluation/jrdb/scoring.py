@@ -65,7 +65,7 @@ class Scoring:
         # Only tracking results must end with the sequence; further detections are not read.
         is_bounded = self.reader.benchmark.tracking and not source.open_ended
         is_bounded &= source.exported is None
-        length, labels = int(frames[-1]) + 1 if is_bounded else MOST_FRAMES, _within(boxes, frames)
+        length, labels = int(frames[-1]) + 1 if is_bounded else MOST_FRAMES, within(boxes, frames)
         measured = []
         for run in self.runs:
             load = run.sequences.get(source.name)
@@ -73,7 +73,7 @@ class Scoring:
             scored = frames
             if source.open_ended:
                 scored = np.arange(max(len(frames), found.require("frame").max(initial=0) + 1))
-            results = _within(found, scored)
+            results = within(found, scored)
             comparison = Comparison(labels, results, len(scored))
             wanted = tracked(results) if self.reader.benchmark.tracking else results.pedestrian
             measured.append(
@@ -151,7 +151,7 @@ class Scoring:
         )
 
 
-def _within(boxes: AnyBoxes, frames: Ints) -> Objects:
+def within(boxes: AnyBoxes, frames: Ints) -> Objects:
     """The boxes of the scored frames, with each frame's number replaced by its place among them."""
     frame = boxes.require("frame")
     if frames[-1] == len(frames) - 1 >= frame.max(initial=0):

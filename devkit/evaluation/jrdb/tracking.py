@@ -57,7 +57,7 @@ class Tracking:
         """Score one sequence."""
         protocol = self.protocol
         pairs = comparison.iou(comparison.shared_outside_ap(comparison.shared(protocol), protocol))
-        labels, results = self._counted(comparison, pairs)
+        labels, results = self.counted(comparison, pairs)
         tracks = Tracks.of(
             pairs.among(labels, results),
             comparison.labels.boxes.require("track_id")[labels],
@@ -124,7 +124,7 @@ class Tracking:
             sums = sums._replace(closeness=sums.true - sums.closeness)
         return sums.figures()
 
-    def _counted(self, comparison: Comparison, pairs: Pairs) -> tuple[Mask, Mask]:
+    def counted(self, comparison: Comparison, pairs: Pairs) -> tuple[Mask, Mask]:
         """The labels and results that are scored. A result goes the way of the label it is on."""
         labels, results = tracked(comparison.labels), tracked(comparison.results)
         hidden = ~visible(comparison.labels)
