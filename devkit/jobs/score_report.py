@@ -24,6 +24,7 @@ from devkit.viz.report_pictures import HITS, Picture, Verdicts
 
 _PICTURES_PER_RUN = 4
 _MOST_PICTURES = 16
+_MOST_READINGS = 8  # Of one run in one sequence, unless there are more runs than that.
 
 
 def write_report(
@@ -81,7 +82,8 @@ def _pictures(
     runs, recorded = list(evaluation.runs)[:_MOST_PICTURES], _sequences(truth)
     count = min(_PICTURES_PER_RUN, _MOST_PICTURES // len(runs))
     found = (recorded[name] for name in worst_first(evaluation) if name in recorded)
-    if not (sequences := [one for one in found if _cameras(one, evaluation)][:count]):
+    with_images = [one for one in found if _cameras(one, evaluation)]
+    if not (sequences := with_images[: max(1, min(count, _MOST_READINGS // len(runs)))]):
         return [], "Pictures need the results, and a download with images as the truth."
 
     names, judge = [one.name for one in sequences], JUDGES[evaluation.benchmark]

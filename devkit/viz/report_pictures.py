@@ -23,7 +23,7 @@ COLOURS = {HITS: 1, MISSES: 3, FALSE: 5, SWITCHES: 6}
 
 _MOST_PIXELS = 600_000
 _JPEG_QUALITY = 75
-_BRIGHTNESS = 0.7  # So that the boxes stand out.
+_BRIGHTNESS = 0.85  # So that the boxes stand out.
 
 
 class Picture(NamedTuple):
