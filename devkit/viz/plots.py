@@ -9,7 +9,7 @@ import numpy as np
 
 from devkit.errors import needs
 from devkit.geometry.arrays import Array
-from devkit.viz.draw import PALETTE
+from devkit.viz.colours import PALETTE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

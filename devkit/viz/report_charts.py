@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from devkit.evaluation.scores import Scores
 from devkit.geometry.arrays import Floats
 from devkit.metrics.hota import ALPHAS
-from devkit.viz.draw import PALETTE
+from devkit.viz.colours import PALETTE
 from devkit.viz.report_markup import Markup, markup, tag
 
 _WIDTH, _HEIGHT = 340, 260

@@ -11,16 +11,16 @@ import simplejpeg
 from devkit.datasets.frame import Frame
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
-from devkit.viz.draw import PALETTE, draw_boxes2d, draw_boxes3d
+from devkit.viz.colours import VERDICTS
+from devkit.viz.draw import draw_boxes2d, draw_boxes3d
 from devkit.viz.report_markup import Markup, tag
 
 Verdicts: TypeAlias = Mapping[str, Boxes2D | Boxes3D]
-"""Boxes by what became of them, which is a key of `COLOURS`."""
+"""Boxes by what became of them, such as `HITS`."""
 
 HITS, MISSES, FALSE, SWITCHES = "hits", "misses", "false positives", "identity switches"
-COLOURS = {HITS: 1, MISSES: 3, FALSE: 5, SWITCHES: 6}
-"""Places in `PALETTE`."""
 
+_VERDICT = {HITS: "hit", MISSES: "miss", FALSE: "false", SWITCHES: "switch"}
 _MOST_PIXELS = 600_000
 _JPEG_QUALITY = 75
 _BRIGHTNESS = 0.85  # So that the boxes stand out.
@@ -51,7 +51,7 @@ class Picture(NamedTuple):
         scale = min(1.0, (_MOST_PIXELS / (width * height)) ** 0.5)
         for verdict, boxes in verdicts.items():
             thickness = round((1 if verdict == HITS else 2) / scale)
-            coloured = boxes.replace(track_id=COLOURS[verdict])
+            coloured = boxes.with_attributes(verdict=np.full(len(boxes), _VERDICT[verdict]))
             if isinstance(coloured, Boxes2D):
                 image = draw_boxes2d(image, coloured, thickness=thickness)
             else:
@@ -66,7 +66,7 @@ class Picture(NamedTuple):
         key = [
             tag(
                 "li",
-                tag("i", style=f"background: rgb{PALETTE[COLOURS[verdict]]}"),
+                tag("i", style=f"background: rgb{VERDICTS[_VERDICT[verdict]]}"),
                 f"{verdict}: {count:,}",
             )
             for verdict, count in self.counts.items()
