@@ -32,6 +32,7 @@ from .errors import NotAvailableError as NotAvailableError
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.scores import Evaluation as Evaluation
 from .evaluation.scores import Scores as Scores
+from .evaluation.verdicts import judge as judge
 from .formats.argoverse_forecasts import read_forecasts as read_forecasts
 from .formats.argoverse_forecasts import write_forecasts as write_forecasts
 from .formats.predictions import read_predictions as read_predictions
@@ -94,7 +95,6 @@ from .viz.draw import draw_boxes3d as draw_boxes3d
 from .viz.draw import draw_points as draw_points
 from .viz.draw import draw_poses as draw_poses
 from .viz.picture import render_frame as render_frame
-from .viz.verdicts import judge as judge
 from .viz.window import show_in_open3d as show_in_open3d
 
 __version__: str

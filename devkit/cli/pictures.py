@@ -33,8 +33,7 @@ Benchmark = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="What JRDB results are for: jrdb-track2d (the default), jrdb-track3d, jrdb-det2d "
-        "or jrdb-det3d.",
+        help="What the results are for, as in eval; by default tracking, for JRDB in 2D.",
     ),
 ]
 MinScore = Annotated[

@@ -58,7 +58,8 @@ def track(
 ) -> None:
     """Track JRDB's people or Argoverse's vehicles with the baseline.
 
-    OUT is ready for eval and submit. For JRDB, it writes OUT/3d/<sequence>.txt or OUT/2d/<sequence>.txt; fused writes both, with the same ids.
+    OUT is ready for eval and submit. For JRDB, it writes OUT/3d/<sequence>.txt or
+    OUT/2d/<sequence>.txt; fused writes both, with the same ids.
     """
     if no_appearance and embeddings:
         raise BadParameter("it cannot go with --embeddings", param_hint="--no-appearance")
@@ -69,7 +70,7 @@ def track(
         "map_ground": no_map_ground,
         "lane_heading": no_lane_heading,
     }
-    for_vehicles = given(maps=maps) | {aid: False for aid, is_off in aids.items() if is_off}
+    for_vehicles = given(maps=maps, **{aid: False for aid, is_off in aids.items() if is_off})
     dataset = selected(root, split, sequence)
     is_argoverse = dataset.name == "Argoverse 1"
     if stray := for_people if is_argoverse else for_vehicles:

@@ -59,7 +59,7 @@ def _track_and_score(dataset: Dataset, folder: Path, runner: Runner | None) -> d
         render(dataset, folder / "video", results=tracks, benchmark=_BENCHMARK, runner=runner)
         video = "the tracker's hits and mistakes, frame by frame"
     return {
-        tracks: f"JRDB's people tracked in 3D: MOTA {scores['MOTA']:.1%}, HOTA {scores['HOTA']:.1%}",
+        tracks: f"the people tracked in 3D: MOTA {scores['MOTA']:.1%}, HOTA {scores['HOTA']:.1%}",
         folder / "video" / f"{dataset[0].name}.mp4": video,
         page: "its scores, curves and worst frames; open it in a browser",
     }

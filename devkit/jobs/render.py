@@ -13,6 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.frame import Frame
 from devkit.datasets.sequence import Sequence
+from devkit.evaluation.verdicts import Results, Verdicts, judge
 from devkit.geometry.arrays import Image
 from devkit.io.images import encode_image
 from devkit.io.journal import Files, Outcome, Output, Step
@@ -21,7 +22,6 @@ from devkit.io.video import write_video
 from devkit.jobs.report import Report
 from devkit.viz.picture import WIDTH, render_frame
 from devkit.viz.scene import choose_cameras, frames_to_show, maps_folder
-from devkit.viz.verdicts import Results, Verdicts, judge
 
 
 def render(

@@ -1,5 +1,7 @@
 """Writing scores as a web page, with pictures of the frames that went worst."""
 
+import functools
+import itertools
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,12 +17,13 @@ from devkit.errors import InputError, NotAvailableError
 from devkit.evaluation.evaluate import scorer_of
 from devkit.evaluation.options import check_options
 from devkit.evaluation.scores import Evaluation
+from devkit.evaluation.verdicts import BENCHMARKS, Judge, Verdicts
 from devkit.formats.predictions import with_export
 from devkit.geometry.arrays import Ints
 from devkit.io.output import write_atomic
-from devkit.jobs.score_report_verdicts import JUDGES
+from devkit.viz.colours import ERRORS
 from devkit.viz.report import MARK, render_report, worst_first
-from devkit.viz.report_pictures import HITS, Picture, Verdicts
+from devkit.viz.report_pictures import Picture
 
 _PICTURES_PER_RUN = 4
 _MOST_PICTURES = 16
@@ -77,39 +80,57 @@ def _pictures(
     evaluation: Evaluation, truth: Any, results: Any, options: Mapping[str, Any]
 ) -> tuple[list[Picture], str]:
     """The pictures by run, and a text about them. Only the worst sequences are read again."""
-    if evaluation.benchmark not in JUDGES:
+    if not any(evaluation.benchmark in choices for choices in BENCHMARKS.values()):
         return [], "This benchmark has no images."
-    runs, recorded = list(evaluation.runs)[:_MOST_PICTURES], _sequences(truth)
+    runs, scored = list(evaluation.runs)[:_MOST_PICTURES], _download(truth, evaluation)
     count = min(_PICTURES_PER_RUN, _MOST_PICTURES // len(runs))
-    found = (recorded[name] for name in worst_first(evaluation) if name in recorded)
-    with_images = [one for one in found if _cameras(one, evaluation)]
-    if not (sequences := with_images[: max(1, min(count, _MOST_READINGS // len(runs)))]):
+    recorded = {
+        one.name: one for one in ([scored] if isinstance(scored, Sequence) else scored or ())
+    }
+    worst = [name for name in worst_first(evaluation) if name in recorded]
+    names = [name for name in worst if _cameras(recorded[name], evaluation)]
+    if scored is None or not (names := names[: max(1, min(count, _MOST_READINGS // len(runs)))]):
         return [], "Pictures need the results, and a download with images as the truth."
 
-    names, judge = [one.name for one in sequences], JUDGES[evaluation.benchmark]
     results = with_export(results, options.get("export"), names, "empty", options.get("runner"))
+    judge, rules = _judge(evaluation, names, runs)
+    judged = {(run, name): found for run, name, found in judge.verdicts(scored, results)}
     pictures = [
-        _picture(run, sequence.frame(number), _cameras(sequence, evaluation), verdicts)
-        for run, sequence, verdicts in judge.verdicts(evaluation, runs, sequences, results)
+        _picture(run, recorded[name].frame(number), _cameras(recorded[name], evaluation), verdicts)
+        for run, name in itertools.product(runs, names)
+        if (verdicts := judged.get((run, name))) is not None
         for number in _worst_frames(
-            verdicts, _pictured_frames(sequence, evaluation), count // len(sequences)
+            verdicts, _pictured_frames(recorded[name], evaluation), count // len(names)
         )
     ]
     if not pictures:
         return [], "The worst sequences have no mistake in any frame that has an image."
-    about = f"The frames with the most mistakes in the worst sequences. {judge.rules}"
-    return sorted(pictures, key=lambda picture: runs.index(picture.run)), about
+    return pictures, f"The frames with the most mistakes in the worst sequences. {rules}"
 
 
-def _sequences(truth: Any) -> dict[str, Sequence]:
-    """Those of the truth by name, if it is a download."""
+def _download(truth: Any, evaluation: Evaluation) -> Dataset | Sequence | None:
+    """The scored part of the truth, if that is a download."""
     if isinstance(truth, str | os.PathLike):
         try:
             truth = open_dataset(truth)
         except InputError:  # A folder or zip of labels.
-            return {}
-    sequences = truth if isinstance(truth, Dataset) else [truth] * isinstance(truth, Sequence)
-    return {sequence.name: sequence for sequence in sequences}
+            return None
+    if isinstance(truth, Dataset):
+        return truth.select(name for name in evaluation.sequences if name in truth)
+    return truth if isinstance(truth, Sequence) else None
+
+
+def _judge(evaluation: Evaluation, sequences: list[str], runs: list[str]) -> tuple[Judge, str]:
+    """The judge, and its rules for the reader."""
+    judge = functools.partial(Judge, evaluation.benchmark, sequences, runs, evaluation.settings)
+    if evaluation.benchmark == "cdtb":
+        rules = "A hit has an overlap of 0.5, at the threshold with the best F."
+        return judge(lambda run, *_: evaluation.scores(run=run)["threshold"]), rules
+    rules = "Boxes are matched under the corrected protocol, and those it ignores are not drawn."
+    if "-det" not in evaluation.benchmark:
+        return judge(), rules
+    rules += " A sequence's surest detections are shown, as many as it has labels."
+    return judge(lambda _, scores, labels: -np.sort(-scores)[:labels].max(initial=-np.inf)), rules
 
 
 def _cameras(sequence: Sequence, evaluation: Evaluation) -> list[str]:
@@ -128,8 +149,9 @@ def _pictured_frames(sequence: Sequence, evaluation: Evaluation) -> Ints:
 
 def _worst_frames(verdicts: Verdicts, frames: Ints, count: int) -> Iterator[int]:
     """The worst of each of `count` stretches of some frames, as neighbours would look alike."""
-    wrong = [boxes.require("frame") for verdict, boxes in verdicts.items() if verdict != HITS]
-    mistakes = np.bincount(np.concatenate(wrong), minlength=frames.max(initial=0) + 1)
+    mistakes = np.bincount(
+        _mistakes(verdicts).require("frame"), minlength=frames.max(initial=0) + 1
+    )
     for stretch in np.array_split(frames, count):
         if mistakes[stretch].any():
             yield int(stretch[mistakes[stretch].argmax()])
@@ -137,13 +159,16 @@ def _worst_frames(verdicts: Verdicts, frames: Ints, count: int) -> Iterator[int]
 
 def _picture(run: str, frame: Frame, cameras: list[str], verdicts: Verdicts) -> Picture:
     """Through the camera that sees the most mistakes."""
-    here = {key: boxes[boxes.require("frame") == frame.number] for key, boxes in verdicts.items()}
+    here = verdicts[verdicts.require("frame") == frame.number]
 
     def mistakes_seen(camera: str) -> int:
-        centres = [boxes.require("center") for verdict, boxes in here.items() if verdict != HITS]
-        _, in_view = frame.camera(camera).project(np.concatenate(centres))
+        _, in_view = frame.camera(camera).project(_mistakes(here).require("center"))
         return int(in_view.sum())
 
     cameras = [name for name in cameras if frame.has("image", name)]
     camera = max(cameras, key=mistakes_seen) if len(cameras) > 1 else cameras[0]
     return Picture.of(run, frame, camera, here)
+
+
+def _mistakes(verdicts: Verdicts) -> Verdicts:
+    return verdicts[np.isin(verdicts.attributes["verdict"], ERRORS)]

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from devkit.datasets.sequence import Sequence
 from devkit.errors import DevkitError, InputError, NotAvailableError, needs
+from devkit.evaluation.verdicts import Verdicts
 from devkit.io.journal import Output
 from devkit.io.output import staged
 from devkit.io.runner import Runner
 from devkit.viz.scene import Scene, frames_to_show
-from devkit.viz.verdicts import Verdicts
 
 _LOOPBACK = "127.0.0.1"
 

@@ -22,7 +22,7 @@ from devkit.viz.panels import depth_panel, flat_panel, overhead_panels, photogra
 from devkit.viz.scene import Scene, choose_cameras, has_flat_labels, has_space
 
 if TYPE_CHECKING:
-    from devkit.viz.verdicts import Verdicts
+    from devkit.evaluation.verdicts import Verdicts
 
 WIDTH = 1880  # Half a JRDB panorama, which shrinks to it quickly and sharply.
 

@@ -1,26 +1,25 @@
 """The pictures of a score report: a frame with its hits and its mistakes."""
 
 import base64
-from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import simplejpeg
 
 from devkit.datasets.frame import Frame
+from devkit.evaluation.verdicts import Verdicts
 from devkit.geometry.boxes2d import Boxes2D
-from devkit.geometry.boxes3d import Boxes3D
 from devkit.viz.colours import VERDICTS
 from devkit.viz.draw import draw_boxes2d, draw_boxes3d
 from devkit.viz.report_markup import Markup, tag
 
-Verdicts: TypeAlias = Mapping[str, Boxes2D | Boxes3D]
-"""Boxes by what became of them, such as `HITS`."""
-
-HITS, MISSES, FALSE, SWITCHES = "hits", "misses", "false positives", "identity switches"
-
-_VERDICT = {HITS: "hit", MISSES: "miss", FALSE: "false", SWITCHES: "switch"}
+_SHOWN = {
+    "hit": "hits",
+    "miss": "misses",
+    "false": "false positives",
+    "switch": "identity switches",
+}
 _MOST_PIXELS = 600_000
 _JPEG_QUALITY = 75
 _BRIGHTNESS = 0.85  # So that the boxes stand out.
@@ -49,15 +48,15 @@ class Picture(NamedTuple):
         image = np.asarray(cv2.convertScaleAbs(frame.image(camera), alpha=_BRIGHTNESS), np.uint8)
         height, width, _ = image.shape
         scale = min(1.0, (_MOST_PIXELS / (width * height)) ** 0.5)
-        for verdict, boxes in verdicts.items():
-            thickness = round((1 if verdict == HITS else 2) / scale)
-            coloured = boxes.with_attributes(verdict=np.full(len(boxes), _VERDICT[verdict]))
-            if isinstance(coloured, Boxes2D):
-                image = draw_boxes2d(image, coloured, thickness=thickness)
+        counts = {}
+        for verdict in _SHOWN:
+            boxes = verdicts[verdicts.attributes["verdict"] == verdict]
+            thickness, counts[verdict] = round((1 if verdict == "hit" else 2) / scale), len(boxes)
+            if isinstance(boxes, Boxes2D):
+                image = draw_boxes2d(image, boxes, thickness=thickness)
             else:
-                image = draw_boxes3d(image, frame.camera(camera), coloured, thickness=thickness)
+                image = draw_boxes3d(image, frame.camera(camera), boxes, thickness=thickness)
         small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        counts = {verdict: len(boxes) for verdict, boxes in verdicts.items()}
         jpeg = bytes(simplejpeg.encode_jpeg(small, _JPEG_QUALITY, colorsubsampling="420"))
         return cls(run, f"{frame}, {camera}", counts, jpeg, width > 3 * height)
 
@@ -66,10 +65,11 @@ class Picture(NamedTuple):
         key = [
             tag(
                 "li",
-                tag("i", style=f"background: rgb{VERDICTS[_VERDICT[verdict]]}"),
-                f"{verdict}: {count:,}",
+                tag("i", style=f"background: rgb{VERDICTS[verdict]}"),
+                f"{_SHOWN[verdict]}: {count:,}",
             )
             for verdict, count in self.counts.items()
+            if count or verdict != "switch"
         ]
         source = f"data:image/jpeg;base64,{base64.b64encode(self.jpeg).decode()}"
         return tag(

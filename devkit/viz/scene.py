@@ -27,7 +27,7 @@ from devkit.maps.city import CityMap
 from devkit.viz.colours import colours_of
 
 if TYPE_CHECKING:
-    from devkit.viz.verdicts import Verdicts
+    from devkit.evaluation.verdicts import Verdicts
 
 TRAIL_SECONDS = 3.0
 

@@ -12,7 +12,7 @@ from devkit.viz.colours import PANEL, colours_of, height_colours
 from devkit.viz.scene import Scene, has_space
 
 if TYPE_CHECKING:
-    from devkit.viz.verdicts import Verdicts
+    from devkit.evaluation.verdicts import Verdicts
 
 
 def open3d_geometries(

@@ -2,14 +2,12 @@ import base64
 import json
 import re
 
-import numpy as np
 import pytest
 import simplejpeg
 from typer.testing import CliRunner
 
 import devkit
 from devkit.cli import app
-from devkit.jobs.score_report_verdicts import JUDGES
 from tests.downloads import TRAIN, VAL, person2d, person3d
 from tests.rgbd import write_files, write_sequence
 
@@ -55,7 +53,7 @@ def test_pictures_tell_the_mistakes_apart(report, still):
     page = report("jrdb-track2d", still, results)
     assert captions(page) == [
         (f"{TRAIN} frame 4, panorama", 0, 0, 0, 1),
-        (f"{TRAIN} frame 6, panorama", 0, 1, 1, 0),
+        (f"{TRAIN} frame 6, panorama", 0, 1, 1),
     ]
     image = simplejpeg.decode_jpeg(base64.b64decode(re.findall('base64,([^"]*)', page)[1]))
     top_edges = image[
@@ -94,34 +92,6 @@ def test_without_panoramas_solids_go_on_the_camera_that_sees_the_mistake(report,
     assert captions(report("jrdb-det3d", download.root, found)) == [
         (f"{VAL} frame 0, image_6", 1, 1, 0)
     ]
-
-
-@pytest.mark.parametrize("benchmark", ["jrdb-track2d", "jrdb-track3d"])
-def test_the_verdicts_on_tracks_add_up_to_the_scores(either, benchmark):
-    sequence, rng = either[0], np.random.default_rng(0)
-    boxes = sequence.boxes3d() if benchmark.endswith("3d") else sequence.boxes2d()
-    column, spread = ("center", 0.15) if benchmark.endswith("3d") else ("xyxy", [15, 0, 15, 0])
-    moved = boxes.require(column) + rng.normal(size=(len(boxes), 1)) * spread
-    ids = boxes.track_id + 1000 * (rng.random(len(boxes)) < 0.2)
-    results = boxes.replace(**{column: moved}, track_id=ids)
-    evaluation = devkit.evaluate(benchmark, either, results)
-    ((_, _, verdicts),) = JUDGES[benchmark].verdicts(evaluation, ["results"], [sequence], results)
-    hits, misses, false, switches = map(len, verdicts.values())
-    assert min(hits, misses, false, switches) > 0
-    assert [hits + switches, misses, false, switches] == [
-        evaluation[name] for name in ("TP", "FN", "FP", "IDSW")
-    ]
-
-
-def test_the_verdicts_on_argoverse_add_up_to_the_scores(town):
-    log, results = devkit.open_dataset(town)[0], town / "results/tracker"
-    evaluation = devkit.evaluate("argoverse-track", town, results)
-    ((_, _, verdicts),) = JUDGES["argoverse-track"].verdicts(
-        evaluation, ["tracker"], [log], results
-    )
-    hits, *mistakes = map(len, verdicts.values())
-    assert mistakes == [evaluation[name] for name in ("FN", "FP", "IDSW")]
-    assert hits + mistakes[0] + mistakes[2] == evaluation["labels"]
 
 
 def test_cdtb_is_judged_at_its_best_threshold(report, tmp_path):

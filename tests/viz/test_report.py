@@ -14,7 +14,7 @@ import devkit
 from devkit.viz.report import render_report, worst_first
 from devkit.viz.report_charts import charts, curves
 from devkit.viz.report_markup import markup, tag
-from devkit.viz.report_pictures import FALSE, HITS, Picture
+from devkit.viz.report_pictures import Picture
 
 ODD_NAME = """<b id="odd">R&D's $body</b>"""
 
@@ -105,7 +105,7 @@ def test_in_a_browser_tables_sort_and_names_stay_text(download, tmp_path):
     scores = scores_of(sequences, lines, {"place": {ODD_NAME: {"HOTA": 1.0}}})
     evaluation = evaluation_of("jrdb-track2d", scores, run=ODD_NAME, notes=[ODD_NAME])
     download.image(0)
-    boxes = dict.fromkeys([HITS, FALSE], devkit.Boxes2D([[10, 10, 90, 200]]))
+    boxes = devkit.Boxes2D([[10, 10, 90, 200]] * 2, attributes={"verdict": ["hit", "false"]})
     picture = Picture.of(ODD_NAME, download.open()[0][0], "panorama", boxes)
     page = tmp_path / "report.html"
     page.write_bytes(

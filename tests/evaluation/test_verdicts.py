@@ -32,6 +32,20 @@ def test_jrdb_verdicts_add_up_to_the_scores(generated, benchmark):
     assert (found["IDSW"] > 0) == benchmark.startswith("track")
 
 
+@pytest.mark.parametrize("benchmark", ["jrdb-track2d", "jrdb-track3d"])
+def test_verdicts_on_noisy_tracks_add_up_to_the_scores(either, benchmark):
+    sequence, rng = either[0], np.random.default_rng(0)
+    boxes = sequence.boxes3d() if benchmark.endswith("3d") else sequence.boxes2d()
+    column, spread = ("center", 0.15) if benchmark.endswith("3d") else ("xyxy", [15, 0, 15, 0])
+    moved = boxes.require(column) + rng.normal(size=(len(boxes), 1)) * spread
+    ids = boxes.track_id + 1000 * (rng.random(len(boxes)) < 0.2)
+    results = {sequence.name: boxes.replace(**{column: moved}, track_id=ids)}
+    found = counts(devkit.judge(either, results, benchmark=benchmark)[sequence.name])
+    scores = devkit.evaluate(benchmark, either, results)
+    assert found == {key: scores[key] for key in found}
+    assert min(found.values()) > 0
+
+
 def test_unsure_results_can_be_left_out(generated):
     results = {generated[0].name: spoiled(generated[0].boxes2d())}
     found = counts(devkit.judge(generated, results, min_score=2)[generated[0].name])
