@@ -8,8 +8,10 @@ from pathlib import Path
 
 import av
 import pytest
+from typer.main import get_command
 
 import devkit
+from devkit.cli import app
 from devkit.io.images import read_image
 
 PROJECT = Path(__file__).parents[1]
@@ -41,6 +43,7 @@ def test_the_demo_ends_with_tracks_a_video_and_a_report(demo):
     assert "data:image/jpeg" in (demo / "report.html").read_text()
 
 
+@pytest.mark.numpy2
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=lambda page: page.name
 )
@@ -55,5 +58,18 @@ def test_the_examples_run(page, demo, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+
+
+def test_every_page_command_and_public_name_is_listed():
+    def found(pattern, name):
+        return set(re.findall(pattern, (PROJECT / name).read_text(), re.MULTILINE))
+
+    assert found(r"\(docs/(\w+\.md)", "README.md") == {page.name for page in PAGES[1:]}
+    assert found(r"^\| `([a-z][a-z-]*)", "docs/commands.md") == set(get_command(app).commands)
+    assert found(r"(?:\||,) `(\w+)`", "docs/api.md") == found(r" as (\w+)", "devkit/__init__.pyi")

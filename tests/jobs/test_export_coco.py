@@ -29,6 +29,7 @@ def average_precision(path):
 def test_pycocotools_scores_the_export_against_itself_at_1(either, tmp_path, seam):
     devkit.export("coco", either, tmp_path, seam=seam, labels_only=True)
     assert average_precision(tmp_path / "annotations/train.json") == pytest.approx(1)
+    assert {"info", "licenses"} <= load(tmp_path).keys()  # Without them pycocotools 2.0.9 crashes.
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,7 @@ def test_cameras_are_videos_of_their_own(generated, tmp_path):
     assert {image["width"] for image in file["images"]} == {752}
     assert len({image["id"] for image in file["images"]}) == 15
     assert average_precision(tmp_path / "annotations/train.json") == pytest.approx(1)
+    assert {"info", "licenses"} <= load(tmp_path).keys()  # Without them pycocotools 2.0.9 crashes.
 
 
 def test_only_a_test_split_goes_without_labels(download, tmp_path):
