@@ -60,13 +60,13 @@ def captions_of(table: Annotations) -> list[str]:
 def distance_colours(metres: Floats, nearest: float = 1.0, farthest: float = 30.0) -> Image:
     """(..., 3) RGB from yellow to purple, on a logarithmic scale; black for NaN."""
     share = np.log(metres.clip(nearest, farthest) / nearest) / float(np.log(farthest / nearest))
-    return _ramp().take(np.fmin(255 * share, 256).astype(np.intp), axis=0)
+    return np.asarray(_ramp().take(np.fmin(255 * share, 256).astype(np.intp), axis=0))
 
 
 def height_colours(cloud: PointCloud) -> Image:
     """(N, 3) RGB for ego-frame points: greys, against which boxes stand out, lighter higher up."""
     share = ((cloud.xyz[:, 2] - _DARKEST) / (_LIGHTEST - _DARKEST)).clip(0, 1)
-    return _GREYS.take((255 * share).astype(np.intp), axis=0)
+    return np.asarray(_GREYS.take((255 * share).astype(np.intp), axis=0))
 
 
 @functools.cache

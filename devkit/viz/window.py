@@ -1,5 +1,7 @@
 """One frame in Open3D's viewer."""
 
+import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,7 +50,9 @@ def show_in_open3d(
 
     geometries = open3d_geometries(frame, verdicts=verdicts, camera=camera)
     window = open3d.visualization.Visualizer()
-    if not window.create_window(str(frame), 1280, 800):
+    # Without a screen, Open3D would draw into memory and wait for ever.
+    has_screen = sys.platform != "linux" or os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")
+    if not (has_screen and window.create_window(str(frame), 1280, 800)):
         raise DevkitError("Open3D cannot open a window; without a screen, use `devkit render`")
     for geometry in geometries:
         window.add_geometry(geometry)

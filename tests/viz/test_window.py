@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -22,3 +24,11 @@ def test_depth_becomes_a_cloud_once_there_is_a_camera(walk):
     (cloud,) = open3d_geometries(sequence[0], camera=sequence.pinhole(300))
     depth = sequence[0].depth()
     np.testing.assert_allclose(np.asarray(cloud.points)[:, 0], depth[depth > 0], rtol=1e-6)
+
+
+def test_without_a_screen_there_is_an_error_and_no_endless_wait(generated, monkeypatch):
+    monkeypatch.setattr("devkit.viz.window.sys", SimpleNamespace(platform="linux"))
+    for name in "DISPLAY", "WAYLAND_DISPLAY":
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(devkit.DevkitError, match="devkit render"):
+        devkit.show_in_open3d(generated[0][0])
