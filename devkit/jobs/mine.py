@@ -9,17 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from devkit.baselines.mining import STEPS, mine_log
-from devkit.datasets.argoverse.maps import Maps, maps_beside, open_maps
 from devkit.datasets.argoverse.scenarios import Scenario
 from devkit.datasets.argoverse.sequence import ArgoverseLog
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.parts import Part
-from devkit.errors import InputError
-from devkit.geometry.arrays import Ints
 from devkit.io.journal import Files, Outcome, Output, Step, digest
 from devkit.io.lines import format_lines
 from devkit.io.runner import Runner
 from devkit.io.text import format_csv
+from devkit.jobs.logs import argoverse_logs, inputs_of, maps_for
 from devkit.jobs.report import Report
 from devkit.jobs.selection import complete_frames
 from devkit.maps.city import CityMap
@@ -72,24 +70,6 @@ def mine(
     if not report.written["scenarios"]:
         report.notes.append("No vehicle did anything of interest; try a shorter --stride.")
     return report
-
-
-def argoverse_logs(dataset: Dataset) -> list[ArgoverseLog]:
-    """The sequences, if there are any and they are Argoverse's."""
-    if not (logs := [log for log in dataset if isinstance(log, ArgoverseLog)]):
-        raise InputError(f"this needs Argoverse tracking logs, not {dataset!r}; name their folder")
-    return logs
-
-
-def maps_for(log: ArgoverseLog, folder: str | os.PathLike[str] | None) -> Maps:
-    """The maps in a folder, or else those beside a log."""
-    return maps_beside(log.path) if folder is None else open_maps(folder)
-
-
-def inputs_of(log: ArgoverseLog, parts: list[Part], frames: Ints, maps: Maps | None) -> list[Path]:
-    """The files that a job reads for some frames of a log."""
-    own = [path for part in parts for path in log.files_behind(part, frames)]
-    return own + (sorted(maps.folder.iterdir()) if maps else [])
 
 
 def _mine_log(log: ArgoverseLog, maps: Mapping[str, CityMap], stride: int, files: Files) -> Outcome:

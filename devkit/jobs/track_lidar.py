@@ -17,7 +17,7 @@ from devkit.geometry.arrays import Ints
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.io.journal import Files, Outcome, Output, Step
 from devkit.io.runner import Runner
-from devkit.jobs.mine import argoverse_logs, inputs_of, maps_for
+from devkit.jobs.logs import argoverse_logs, inputs_of, maps_for
 from devkit.jobs.report import Report
 from devkit.jobs.selection import complete_frames
 
