@@ -53,11 +53,11 @@ def run(scratch: Path) -> None:
     seamless = devkit.Stitcher(frame.rig, seamless=True)
     show("Seamless", f"{1 / side_by_side(lambda: seamless(images))[0]:.0f} frames a second")
 
-    for count in (1, 1000, 4000):
+    for count, rounds in ((1, 3), (1000, 3), (4000, 1)):
         root = repeat_frame(frame, scratch / f"in{count}", count)
         out = scratch / "out"
         np.save(root / "panorama.npy", ours(images))
-        command = process(*DEVKIT, "stitch", root, out, out=out)
-        floor = process(sys.executable, plain.__file__, "recode", root, out, out=out)
+        command = process(*DEVKIT, "stitch", root, out, out=out, rounds=rounds)
+        floor = process(sys.executable, plain.__file__, "recode", root, out, out=out, rounds=rounds)
         what = f"devkit stitch, {count:,} frames, peak {command.megabytes:.0f} MB"
         above_floor(what, command.seconds, floor.seconds)
