@@ -1,4 +1,5 @@
 import configparser
+import functools
 import signal
 import subprocess
 import sys
@@ -73,7 +74,9 @@ def test_an_interrupted_run_leaves_only_whole_files(download, tmp_path, stop):
             first.with_stem(f"{number:06d}").hardlink_to(first)
     folder = tmp_path / f"out/images/image_stitched/{TRAIN}"
     command = [*COMMAND, "stitch", download.root, tmp_path / "out"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         while process.poll() is None and not any(folder.glob("0*.jpg")):
             time.sleep(0.01)
         process.send_signal(stop)
