@@ -27,6 +27,12 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(scope="session")
+def open3d():
+    """Its wheel needs system libraries that a bare machine lacks."""
+    return pytest.importorskip("open3d", exc_type=ImportError)
+
+
+@pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "samples").is_dir():
         pytest.skip(f"the real files are not in {SHARED}; set DEVKIT_TEST_DATA")

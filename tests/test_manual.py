@@ -47,7 +47,9 @@ def test_the_demo_ends_with_tracks_a_video_and_a_report(demo):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=lambda page: page.name
 )
-def test_the_examples_run(page, demo, tmp_path, monkeypatch):
+def test_the_examples_run(page, demo, tmp_path, monkeypatch, request):
+    if page.name in ("baselines.md", "pictures.md"):
+        request.getfixturevalue("open3d")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "devkit-demo").symlink_to(demo)
     for line in "".join(blocks(page, "sh")).splitlines():

@@ -98,6 +98,7 @@ def test_all_but_one_vehicle_of_a_real_sweep_are_found(shared):
 
 
 @pytest.mark.numpy2
+@pytest.mark.usefixtures("open3d")
 @pytest.mark.parametrize(("hidden", "ids"), [(5, [0] * 8), (6, [0] * 5 + [1])])
 def test_a_track_outlives_five_empty_sweeps(city, hidden, ids):
     tracker, shown = LidarTracker(VehicleDetector(city)), [True] * 5 + [False] * hidden + [True] * 3

@@ -3,7 +3,7 @@ import pytest
 
 import devkit
 
-pytestmark = pytest.mark.numpy2
+pytestmark = [pytest.mark.numpy2, pytest.mark.usefixtures("open3d")]
 
 
 def test_open3d_finds_the_same_points_in_each_box():

@@ -6,7 +6,7 @@ import devkit
 from benchmarks.baselines import write_drive
 from devkit.jobs.track_lidar import track_lidar
 
-pytestmark = pytest.mark.numpy2
+pytestmark = [pytest.mark.numpy2, pytest.mark.usefixtures("open3d")]
 
 NO_AIDS = {"driveable_area": False, "map_ground": False, "lane_heading": False}
 

@@ -7,7 +7,7 @@ import devkit
 from devkit.viz.colours import colours_of
 from devkit.viz.window import open3d_geometries
 
-pytestmark = pytest.mark.numpy2
+pytestmark = [pytest.mark.numpy2, pytest.mark.usefixtures("open3d")]
 
 
 def test_a_frame_is_its_cloud_and_its_boxes_in_their_colours(generated):
