@@ -188,7 +188,8 @@ def test_a_subsets_score_file_pools_its_sequences_and_names_the_others(download,
     write_tracks(results := tmp_path / "mine", (0, 1, 100), (1, 2, 100), (2, 2, 900))
     write_tracks(results, (0, 1, 100), (1, 1, 900), (2, 1, 900), sequence=VAL)
     chosen = "--sequence", TRAIN, "--sequence", VAL
-    run("eval", "jrdb-track2d", download.root, results, *chosen, "--json", path)
+    done = run("eval", "jrdb-track2d", download.root, results, *chosen, "--json", path)
+    assert f"Left out: {other}." in done.stdout
     file = json.loads(path.read_text())
     assert (file["sequences"], file["left_out"]) == ([TRAIN, VAL], [other])
     for protocol in ("corrected", "official"):
@@ -309,6 +310,9 @@ def test_the_command_says_which_motp_is_the_mean_iou(download, tmp_path):
     (corrected,) = (line.split() for line in text.splitlines() if line.startswith("mine  corr"))
     assert corrected[6] == "66.67"
     assert "MOTP as 1 − IoU where corrected gives mean IoU" in words(text)
+    for protocol, meaning in ("corrected", "mean IoU"), ("official", "1 − mean IoU"):
+        alone = devkit.evaluate("jrdb-track2d", download.root, results, protocol=protocol)
+        assert f"MOTP is {meaning} under {protocol}." in str(alone)
 
 
 def test_an_image_20_ms_late_at_10_m_a_second_is_taken_from_20_cm_nearer(tmp_path):

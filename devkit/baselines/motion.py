@@ -7,8 +7,9 @@ import numpy as np
 
 from devkit._compiled import compiled
 from devkit.baselines.kalman import Kalman
-from devkit.baselines.spaces import AnyBoxes, Space, space_of
+from devkit.baselines.spaces import Space, space_of
 from devkit.geometry.arrays import Floats, Ints, Mask
+from devkit.geometry.boxes import SameBoxes
 from devkit.geometry.transform import Transform
 
 
@@ -50,7 +51,7 @@ PEOPLE_3D = Dynamics(
 )
 
 
-class Motion(Generic[AnyBoxes]):
+class Motion(Generic[SameBoxes]):
     """A filter for those of a tracker's tracks that have been seen with one kind of box.
 
     Attributes:
@@ -59,7 +60,7 @@ class Motion(Generic[AnyBoxes]):
         source_row: (N,) the detection that each has in this frame, or −1.
     """
 
-    _space: Space[AnyBoxes]
+    _space: Space[SameBoxes]
     _measured: Floats
 
     def __init__(self, dynamics: Dynamics) -> None:
@@ -71,7 +72,7 @@ class Motion(Generic[AnyBoxes]):
         self.unseen: Floats = np.zeros(0)
 
     def predict(
-        self, seconds: float, detections: AnyBoxes, world_from_ego: Transform | None, tracks: int
+        self, seconds: float, detections: SameBoxes, world_from_ego: Transform | None, tracks: int
     ) -> Floats:
         """Move on to a frame. Returns the (tracks, detections) IoU; 0 for a track not here."""
         kalman, space = self._kalman, space_of(detections, world_from_ego)
@@ -106,7 +107,7 @@ class Motion(Generic[AnyBoxes]):
         self.track = (tracks.cumsum() - 1)[self.track[rows]]
         self.unseen, self.source_row = self.unseen[rows], self.source_row[rows]
 
-    def boxes(self, rows: Ints, **columns: Any) -> AnyBoxes:
+    def boxes(self, rows: Ints, **columns: Any) -> SameBoxes:
         """The estimates of some rows, as the robot sees them now."""
         attributes = {"source_row": self.source_row[rows]}
         states = self._kalman.position.take(rows, axis=0)

@@ -6,14 +6,14 @@ from typing import Any, Literal, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from devkit._arguments import one_of
 from devkit._compiled import compiled
 from devkit.baselines.appearance import Gallery, unit_vectors
 from devkit.baselines.matching import assign, pair_boxes
 from devkit.baselines.motion import PEOPLE_2D, PEOPLE_3D, Dynamics, Motion
-from devkit.baselines.spaces import AnyBoxes
 from devkit.errors import InputError
-from devkit.evaluation.options import one_of
 from devkit.geometry.arrays import Array, Floats, Ints, Mask
+from devkit.geometry.boxes import SameBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.camera import Camera
@@ -102,13 +102,13 @@ class OnlineTracker:
 
     def update(
         self,
-        detections: AnyBoxes,
+        detections: SameBoxes,
         boxes2d: Boxes2D | None = None,
         *,
         embeddings: ArrayLike | None = None,
         world_from_ego: Transform | None = None,
         frame: int | None = None,
-    ) -> AnyBoxes:
+    ) -> SameBoxes:
         """Take a frame's detections, and return the tracks to show for it.
 
         Args:
@@ -138,7 +138,7 @@ class OnlineTracker:
         if vectors is not None:
             self._gallery.learn(vectors, source_row)
         self._review(1 if is_first else self.settings.hits)
-        return cast(AnyBoxes, self._shown(self._motions[0]))
+        return cast(SameBoxes, self._shown(self._motions[0]))
 
     def boxes2d(self) -> Boxes2D:
         """After a fused `update`, the tracks in the image, with the same ids."""
@@ -187,7 +187,7 @@ class OnlineTracker:
         return overlap2d
 
     def _follow(
-        self, motion: Motion[AnyBoxes], boxes: AnyBoxes, overlap: Floats, vectors: Floats | None
+        self, motion: Motion[SameBoxes], boxes: SameBoxes, overlap: Floats, vectors: Floats | None
     ) -> Ints:
         """Match boxes to tracks, and start tracks for the rest. Returns each track's box or −1."""
         settings, (tracks, columns) = self.settings, np.array(overlap.nonzero())
@@ -212,7 +212,7 @@ class OnlineTracker:
             for motion in self._motions:
                 motion.keep(alive, rules.lifetime)
 
-    def _shown(self, motion: Motion[AnyBoxes]) -> AnyBoxes:
+    def _shown(self, motion: Motion[SameBoxes]) -> SameBoxes:
         ids, score = self._tracks["id"][motion.track], self._tracks["score"][motion.track]
         rows = ((ids > 0) & (motion.unseen <= self.settings.coast)).nonzero()[0]
         frame = np.full(len(rows), self._frame)

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from devkit.baselines.appearance import likeness, unit_vectors
 from devkit.baselines.matching import assign
-from devkit.baselines.spaces import AnyBoxes, space_of
+from devkit.baselines.spaces import space_of
 from devkit.geometry.arrays import Floats, Ints
+from devkit.geometry.boxes import SameBoxes
 from devkit.geometry.identities import connect
 from devkit.geometry.overlap import giou
 from devkit.geometry.tracks import track_numbers
@@ -32,13 +33,13 @@ class RaloSettings:
 
 
 def ralo(
-    tracks: AnyBoxes,
+    tracks: SameBoxes,
     embeddings: ArrayLike,
     settings: RaloSettings | None = None,
     *,
     frame_rate: float = 15.0,
     odometry: Mapping[int, Transform] | None = None,
-) -> AnyBoxes:
+) -> SameBoxes:
     """A sequence's tracks, in which those who return have their old ids. Nothing else changes.
 
     Args:
@@ -81,7 +82,7 @@ def ralo(
 
 
 def _meetings(
-    first: AnyBoxes, last: AnyBoxes, wait: float, odometry: Mapping[int, Transform] | None
+    first: SameBoxes, last: SameBoxes, wait: float, odometry: Mapping[int, Transform] | None
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """For each frame with births: the new tracks, the tracks in the pool, and their GIoU."""
     starts, ends, poses = first.require("frame"), last.require("frame"), odometry or {}

@@ -1,10 +1,6 @@
 """What the trackers take from a recording: a user's boxes for it, and the robot's poses."""
 
-import pickle
-from collections.abc import Iterable
-
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.parts import Part
@@ -13,9 +9,9 @@ from devkit.errors import InputError
 from devkit.evaluation.jrdb.reading import Reader
 from devkit.evaluation.jrdb.runs import Results, Run, RunFinder
 from devkit.evaluation.jrdb.truth import Labels
-from devkit.evaluation.options import some_of
 from devkit.geometry.arrays import Ints
 from devkit.geometry.transform import Transform
+from devkit.io.text import some_of
 
 ODOMETRY = Part("odometry")
 
@@ -42,8 +38,3 @@ def poses(sequence: Sequence, frames: Ints) -> dict[int, Transform]:
     numbers = np.array(sorted(known))
     latest = numbers[(np.searchsorted(numbers, frames, side="right") - 1).clip(0)]
     return {frame: known[at] for frame, at in zip(frames.tolist(), latest.tolist(), strict=True)}
-
-
-def fingerprint(tables: Iterable[object]) -> int:
-    """A hash of boxes, wherever they came from, by which a job knows that its work still holds."""
-    return xxh3_64_intdigest(pickle.dumps(list(tables)))

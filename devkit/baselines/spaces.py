@@ -2,29 +2,28 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
 from devkit._compiled import compiled
 from devkit.geometry.arrays import Floats, wrap_angle
+from devkit.geometry.boxes import SameBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.overlap import iou
 from devkit.geometry.transform import Transform, require_reference
 
-AnyBoxes = TypeVar("AnyBoxes", Boxes2D, Boxes3D)
-
 _CENTER_AND_SIZE = np.array([[0.5, 0, -1, 0], [0, 0.5, 0, -1], [0.5, 0, 1, 0], [0, 0.5, 0, 1]])
 
 
-class Space(Protocol[AnyBoxes]):
+class Space(Protocol[SameBoxes]):
     """The axes of one kind of box, as seen from one pose of the robot."""
 
-    def states(self, boxes: AnyBoxes) -> Floats:
+    def states(self, boxes: SameBoxes) -> Floats:
         """(N, axes) the boxes as rows."""
 
-    def boxes(self, states: Floats, **columns: Any) -> AnyBoxes:
+    def boxes(self, states: Floats, **columns: Any) -> SameBoxes:
         """The inverse of `states`."""
 
     def unwrap(self, states: Floats, near: Floats) -> None:

@@ -59,7 +59,10 @@ def align_depth(
     else:
         rig = devkit.read_rig(calibration)
 
-    cameras = dict(rig.cameras)
+    if len(cameras := dict(rig.cameras)) < 2:
+        raise devkit.InputError(
+            f"{calibration} must describe two cameras; use a stereo calibration"
+        )
     source = _take(cameras, depth_camera, "--depth-camera", calibration)
     other = next(iter(cameras)) if len(cameras) == 1 else "color"
     target = _take(cameras, color_camera or other, "--color-camera", calibration)
@@ -71,6 +74,6 @@ def _take(
     cameras: dict[str, "devkit.PinholeCamera"], name: str, option: str, calibration: Path
 ) -> "devkit.PinholeCamera":
     if name not in cameras:
-        remedy = f"choose {option} from {', '.join(cameras)}" if cameras else "it needs two cameras"
+        remedy = f"choose {option} from {', '.join(cameras)}"
         raise devkit.InputError(f"{calibration} has no camera {name!r} to use; {remedy}")
     return cameras.pop(name)

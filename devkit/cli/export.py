@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import devkit
-from devkit.cli.options import Cluster, Out, Root, Sequences, Splits, Workers, pool, selected
+from devkit.cli.options import Cluster, Out, Root, Sequences, Splits, Workers, given, pool, selected
 
 _FORMATS = "coco, yolo, mot, kitti, kitti-tracking, openpcdet, jrdb-det or jrdb-track."
 
@@ -46,14 +46,14 @@ def export(
 
     For example: devkit export yolo train_dataset yolo --tiles
     """
-    options = {
-        "labels_only": labels_only,
-        "cameras": camera,
-        "copy_images": copy_images,
-        "tiles": tiles,
-        "seam": seam,
-        "whole_sweep": whole_sweep,
-    }
-    dataset, given = selected(root, split, sequence), {k: v for k, v in options.items() if v}
+    options = given(
+        labels_only=labels_only or None,
+        cameras=camera,
+        copy_images=copy_images or None,
+        tiles=tiles or None,
+        seam=seam,
+        whole_sweep=whole_sweep or None,
+    )
+    dataset = selected(root, split, sequence)
     with pool(workers, cluster) as runner:
-        print(devkit.export(export_format, dataset, out, runner=runner, **given))
+        print(devkit.export(export_format, dataset, out, runner=runner, **options))

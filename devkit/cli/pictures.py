@@ -9,6 +9,7 @@ from typer import BadParameter, Option
 import devkit
 from devkit.cli.options import (
     Cluster,
+    Export,
     Maps,
     Out,
     Root,
@@ -50,6 +51,7 @@ def render(
     camera: Cameras = None,
     results: Results = None,
     benchmark: Benchmark = None,
+    export: Export = None,
     min_score: MinScore = None,
     maps: Maps = None,
     width: Annotated[int | None, Option(metavar="PIXELS", help="By default 1880.")] = None,
@@ -70,6 +72,7 @@ def render(
             frame=frame,
             results=results,
             benchmark=benchmark,
+            export=export,
             min_score=min_score,
             maps=maps,
             runner=chosen,
@@ -92,6 +95,7 @@ def view(
     camera: Cameras = None,
     results: Results = None,
     benchmark: Benchmark = None,
+    export: Export = None,
     min_score: MinScore = None,
     maps: Maps = None,
     split: Splits = None,
@@ -109,7 +113,9 @@ def view(
         print(f"Showing {shown.name}; --sequence picks another.", file=sys.stderr)
     if results:
         alone = dataset.select(shown.name)
-        judged = devkit.judge(alone, results, benchmark=benchmark, min_score=min_score)
+        judged = devkit.judge(
+            alone, results, benchmark=benchmark, export=export, min_score=min_score
+        )
         verdicts = judged[shown.name]
     if open3d is not None:
         lens = cdtb_sequences([shown])[0].pinhole(focal_length) if focal_length else None

@@ -14,20 +14,24 @@ def open_dataset(root: str | os.PathLike[str]) -> Dataset:
     Args:
         root: The folder of one split, or the one above several.
     """
-    folder = Path(root).expanduser().resolve()
+    given = Path(root).expanduser().absolute()
+    folder = given.resolve()
     if not folder.is_dir():
         remedy = "unpack it first" if folder.is_file() else "check the path"
         raise InputError(f"{folder} is not a folder; {remedy}")
-    if dataset := open_jrdb(folder) or _open_other(folder):
+    if dataset := open_jrdb(folder) or _open_other(folder, given):
         return dataset
     raise InputError(
         f"{folder} holds no dataset that is recognised. Name the folder that holds JRDB's images/, "
-        "pointclouds/ or labels/, Argoverse's logs, or CDTB's sequences; or the folder above that"
+        "pointclouds/ or labels/, Argoverse's logs, or CDTB's sequences; or the folder above that. "
+        "For Argoverse's scenarios, use `devkit forecast`, `devkit eval` or read_scenarios"
     )
 
 
-def _open_other(folder: Path) -> Dataset | None:
+def _open_other(folder: Path, given: Path) -> Dataset | None:
     from devkit.datasets.argoverse.download import open_argoverse
     from devkit.datasets.cdtb.download import open_cdtb
 
-    return open_cdtb(folder) or open_argoverse(folder)
+    # A log's split is the name of the folder above it, which may be that of a link.
+    names_split = given.name.lower().startswith(("train", "val", "test"))
+    return open_cdtb(folder) or open_argoverse(given if names_split else folder)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from devkit._arguments import one_of
 from devkit.errors import InputError
 from devkit.geometry.arrays import Image
 
@@ -27,8 +28,7 @@ def demosaic(mosaic: ArrayLike, pattern: Pattern) -> Image:
         mosaic: (H, W) uint8, or the same in three equal channels, as grey files are read.
         pattern: The colours of the top left 2×2 pixels, row by row.
     """
-    if pattern not in _CONVERSIONS:
-        raise InputError(f"pattern must be one of {', '.join(_CONVERSIONS)}, not {pattern!r}")
+    one_of(pattern, _CONVERSIONS, "pattern")
     raw = np.asarray(mosaic)
     if raw.ndim == 3 and (raw == raw[..., :1]).all():
         raw = raw[..., 0]

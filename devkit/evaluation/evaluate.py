@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from devkit.evaluation.options import check_options, one_of
+from devkit._arguments import check_options, one_of
 from devkit.evaluation.scores import Evaluation
 from devkit.io.runner import Runner
 

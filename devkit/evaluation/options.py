@@ -1,35 +1,13 @@
 """Reading the options that every benchmark has."""
 
-import inspect
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, cast
 
+from devkit._arguments import one_of
 from devkit.errors import InputError, NotAvailableError
+from devkit.io.text import some_of
 
 _Protocol = TypeVar("_Protocol")
-
-
-def one_of(value: str, choices: Iterable[str], what: str) -> str:
-    """The value, if it is among the choices."""
-    if value not in choices:
-        raise InputError(f"{what} must be one of {', '.join(choices)}, not {value!r}")
-    return value
-
-
-def listed(names: str | Iterable[object]) -> list[str]:
-    """One name or several."""
-    return [names] if isinstance(names, str) else list(map(str, names))
-
-
-def some_of(names: Collection[object], most: int = 5) -> str:
-    """The first few, for a message."""
-    return ", ".join(map(str, list(names)[:most])) + ", ..." * (len(names) > most)
-
-
-def check_options(options: Mapping[str, Any], function: Callable[..., object], name: str) -> None:
-    """Refuse an option that belongs to another benchmark."""
-    if unknown := sorted(options.keys() - inspect.signature(function).parameters.keys()):
-        raise InputError(f"{name} has no option {unknown[0]}; leave it out")
 
 
 def choose_protocols(

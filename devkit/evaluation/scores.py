@@ -8,7 +8,7 @@ import msgspec
 
 from devkit.errors import InputError
 from devkit.io.documents import Document
-from devkit.io.output import write_atomic
+from devkit.io.output import replaceable, write_atomic
 
 Figures: TypeAlias = dict[str, int | float]
 Curves: TypeAlias = dict[str, list[float]]
@@ -83,9 +83,7 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON score file. Only an earlier score file is replaced."""
-        file = check_score_path(path)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(file, msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+        write_atomic(check_score_path(path), msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Evaluation":
@@ -93,16 +91,20 @@ class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
         return Document.read(Path(path).expanduser()).json(cls)
 
 
+def why_they_differ(runs: dict[str, dict[str, Scores]], official_faults: str) -> list[str]:
+    """A note, if the corrected and the official protocol were both scored and disagree."""
+    both = (run for run in runs.values() if run.keys() >= {"corrected", "official"})
+    differ = any(run["corrected"].overall != run["official"].overall for run in both)
+    return [f"The two differ because the official code {official_faults}."] * differ
+
+
 def check_score_path(path: str | os.PathLike[str]) -> Path:
     """The path, if writing scores there would destroy nothing but older scores."""
-    file = Path(path).expanduser()
-    if file.exists() and not (file.is_file() and file.stat().st_size == 0):
-        try:
-            if not file.is_file():
-                raise InputError
-            Evaluation.load(file)
-        except InputError:
-            raise InputError(
-                f"{file} exists and is not a score file; choose another name"
-            ) from None
-    return file
+    return replaceable(path, "a score file", _is_score_file)
+
+
+def _is_score_file(file: Path) -> bool:
+    try:
+        return bool(Evaluation.load(file))
+    except InputError:
+        return False

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from devkit.io.text import Figure, count_of, format_table
+from devkit.io.text import Figure, count_of, format_table, some_of
 
 if TYPE_CHECKING:
     from devkit.evaluation.scores import Evaluation, Figures
@@ -20,7 +20,8 @@ _COLUMNS = {
     "argoverse-forecast": "minADE m, minFDE m, MR %, DAC %, p-minFDE, brier-minFDE, scenarios",
     "cdtb": "F %, precision %, recall %, Re0 %, success %, TNR %, frames",
 }
-_MOST_ROWS = 200
+_MOTP = {"corrected": "mean IoU", "paper": "mean IoU", "official": "1 − mean IoU"}
+_MOST_ROWS, _MOST_NAMES = 200, 27
 
 
 def format_evaluation(evaluation: "Evaluation", details: bool) -> str:
@@ -37,7 +38,7 @@ def format_evaluation(evaluation: "Evaluation", details: bool) -> str:
                 for kind, rows in groups.items()
                 if len(rows) <= _MOST_ROWS
             ]
-    notes = [textwrap.fill(note, 100, break_on_hyphens=False) for note in evaluation.notes]
+    notes = [textwrap.fill(note, 100, break_on_hyphens=False) for note in notes_of(evaluation)]
     blocks.append(_table(["run", "protocol"], benchmark, overall))
     return "\n\n".join([heading_of(evaluation), *blocks, *notes])
 
@@ -48,6 +49,17 @@ def heading_of(evaluation: "Evaluation") -> str:
     if evaluation.left_out:
         scope += f" (partial: {len(evaluation.left_out)} left out)"
     return f"{evaluation.benchmark} on {scope}"
+
+
+def notes_of(evaluation: "Evaluation") -> list[str]:
+    """Its notes, with what its table does not say: what MOTP is, and what was left out."""
+    notes, protocols = list(evaluation.notes), next(iter(evaluation.runs.values()))
+    if evaluation.benchmark.startswith("jrdb-track") and "MOTP" not in "".join(notes):
+        meanings = [f"{_MOTP[name]} under {name}" for name in protocols if name in _MOTP]
+        notes += [f"MOTP is {', and '.join(meanings)}."] * bool(meanings)
+    if evaluation.left_out:
+        notes.append(f"Left out: {some_of(evaluation.left_out, _MOST_NAMES)}.")
+    return notes
 
 
 def columns_of(benchmark: str, rows: Iterable["Figures"]) -> list[str]:

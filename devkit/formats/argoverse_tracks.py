@@ -55,7 +55,7 @@ def cuboid_files(
     if len(boxes):
         frame, last = boxes.require("frame"), len(frame_times) - 1
         refuse_rows((frame < 0) | (frame > last), f"frames run from 0 to {last}")
-        boxes = boxes[np.argsort(frame, kind="stable")]
+        boxes = boxes.sorted_by_frame()
         frame = boxes.require("frame")
         track_id = np.full(len(boxes), -1) if boxes.track_id is None else boxes.track_id
         columns = [

@@ -9,12 +9,11 @@ import numpy as np
 
 from devkit import __version__
 from devkit.errors import InputError
-from devkit.formats.manifest import MOST_FRAMES
 from devkit.formats.rows import class_numbers, numbered_classes
 from devkit.formats.samples import Video
 from devkit.geometry.arrays import Ints
 from devkit.geometry.boxes2d import Boxes2D
-from devkit.geometry.table import RowError, refuse_rows
+from devkit.geometry.table import MOST_FRAMES, RowError, refuse_rows
 from devkit.geometry.tracks import track_numbers
 from devkit.io.documents import Document, Record, Rectangle
 

@@ -127,10 +127,8 @@ def _solids(
     x, y, z, *lhw, ry = figures
     along_x, height, along_z = _extents(lhw, "h, w or l")
     length, width = (along_z, along_x) if sizes == "current" else (along_x, along_z)
-    center, size = (
-        np.column_stack([z, -x, height / 2 - y]),
-        np.column_stack([length, width, height]),
-    )
+    center = np.column_stack([z, -x, height / 2 - y])
+    size = np.column_stack([length, width, height])
     return Boxes3D(center, size, wrap_angle(np.pi + ry), **columns, attributes=attributes)
 
 
@@ -167,7 +165,7 @@ def detection_files(
 
 def tracking_file(boxes: Boxes2D | Boxes3D, sizes: Sizes = "current") -> bytes:
     """A `TRACKING` file. Labels are written with a score of 1."""
-    boxes = boxes[np.argsort(boxes.require("frame"), kind="stable")]
+    boxes = boxes.sorted_by_frame()
     columns = [boxes.require("frame"), boxes.require("track_id"), class_column(boxes)]
     if isinstance(boxes, Boxes2D):
         occlusion = boxes.attributes.get("occlusion", np.zeros(len(boxes), int)).clip(0)

@@ -10,12 +10,12 @@ import numpy as np
 
 from devkit.errors import InputError
 from devkit.geometry.arrays import Ints, ranges
+from devkit.geometry.table import MOST_FRAMES
 from devkit.io.calibration import RigRecord
 from devkit.io.documents import Document
 
 FILE_NAME = "manifest.json"
 VERSION = 1
-MOST_FRAMES = 1_000_000
 
 
 class Clip(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -10,9 +10,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from devkit._arguments import one_of
 from devkit.errors import MISSING_REMEDY, InputError
 from devkit.formats import samples
-from devkit.formats.manifest import Manifest, find_export
+from devkit.formats.manifest import FILE_NAME, Manifest, find_export
 from devkit.formats.merging import merge_images, merge_solids
 from devkit.formats.prediction_files import CocoResults, TextFiles
 from devkit.formats.samples import Video
@@ -20,7 +21,7 @@ from devkit.geometry.arrays import Ints
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.io.runner import Runner
-from devkit.io.text import count_of
+from devkit.io.text import count_of, some_of
 
 
 class Predictions(dict[str, Boxes2D | Boxes3D]):
@@ -47,10 +48,7 @@ class Predictions(dict[str, Boxes2D | Boxes3D]):
         """For each sequence, a table for each exported frame."""
         found = {}
         for name, boxes in self.items():
-            boxes, frames = (
-                boxes[np.argsort(boxes.require("frame"), kind="stable")],
-                self.frames[name],
-            )
+            boxes, frames = boxes.sorted_by_frame(), self.frames[name]
             cuts = np.searchsorted(boxes.require("frame"), [*frames, frames[-1] + 1]).tolist()
             tables = (boxes[start:stop] for start, stop in itertools.pairwise(cuts))
             found[name] = dict(zip(frames.tolist(), tables, strict=True))
@@ -78,8 +76,7 @@ def read_predictions(
         runner: How to run the job.
     """
     manifest, path = Manifest.read(export), Path(predictions).expanduser()
-    if missing not in ("error", "empty"):
-        raise InputError(f"missing must be one of error, empty, not {missing!r}")
+    one_of(missing, ("error", "empty"), "missing")
     if manifest.format not in samples.FORMATS:
         raise InputError(f"{manifest.format} files are scored as they are; leave out the export")
     videos = defaultdict[str, list[Video]](list)
@@ -98,7 +95,7 @@ def read_predictions(
     absent = [name for name in wanted if name not in present]
     if not wanted or (absent and missing != "empty"):
         example = source.example(videos[(absent or list(videos))[0]][0])
-        scope = f"{', '.join(absent[:3])}{', ...' * (len(absent) > 3)}" if present else "the export"
+        scope = some_of(absent, 3) if present else "the export"
         remedy = f". --sequence reads a subset, and {MISSING_REMEDY}" if present else ""
         raise InputError(f"{path} has no predictions for {scope}, such as {example}{remedy}")
 
@@ -107,13 +104,13 @@ def read_predictions(
         functools.partial(_read_sequence, manifest, source),
         [videos[name] for name in wanted],
         title="Reading predictions",
-        total=len(wanted),
         unit="sequence",
-        size=lambda _: 1,
     )
     for name, table in zip(wanted, tables, strict=True):
         found[name], found.releases[name] = table, videos[name][0].clip.release
         found.frames[name] = functools.reduce(np.union1d, (v.clip.frames for v in videos[name]))
+    if (path / FILE_NAME).is_file():
+        found.notes.append(f"{path} is an export, so its own labels stand for the predictions.")
     if absent:
         found.notes.append(
             f"{count_of(len(absent), 'sequence')} without predictions counted as empty."

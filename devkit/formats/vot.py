@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from devkit.datasets.cdtb.lines import (
+    Lines,
     Regions,
     enclose_mask,
     enclose_polygon,
@@ -51,10 +52,11 @@ class ResultFile(NamedTuple):
     @classmethod
     def find(cls, run: Folder, sequence: str) -> "ResultFile | None":
         """A sequence's file in a run's folder, or in the sequence's own folder there."""
-        for folder in [run / sequence, run] if sequence in run.folders else [run]:
+        own = run.spelling(sequence)
+        for folder in [run / own, run] if own in run.folders else [run]:
             for ending in _REGION_ENDINGS:
-                if sequence + ending in folder.files:
-                    return cls(folder, sequence + ending)
+                if (name := folder.spelling(sequence + ending)) in folder.files:
+                    return cls(folder, name)
         return None
 
     def read(self, length: int, missing_confidence: float | None = None) -> Trajectory:
@@ -64,26 +66,24 @@ class ResultFile(NamedTuple):
         first frame needs none: the tracker is given its box.
         """
         document = self._document(self.name)
-        regions = (read_binary if self.name.endswith(".bin") else read_regions)(document)
+        regions = (read_binary if self.name.lower().endswith(".bin") else read_regions)(document)
         _check_length(document, len(regions.xywh), length)
         remedy = "--missing-confidence 0 assumes 0, as the VOT toolkit does"
-        names = [self.name[:-4] + ending for ending in _CONFIDENCE_ENDINGS]
+        names = [self.folder.spelling(self.name[:-4] + ending) for ending in _CONFIDENCE_ENDINGS]
         if not (found := [name for name in names if name in self.folder.files]):
             if missing_confidence is None:
                 raise InputError(f"{self.folder.path / names[0]} is missing; {remedy}")
             return Trajectory(regions, np.full(length, float(missing_confidence)))
 
         document = self._document(found[0])
-        values, is_blank = read_values(document)
+        values, is_blank = read_values(lines := Lines.of(document))
         if is_blank[length:].all():
             values, is_blank = values[:length], is_blank[:length]
         _check_length(document, len(values), length)
         if missing_confidence is not None:
             values[is_blank] = missing_confidence
         elif len(lacking := np.flatnonzero((is_blank & regions.present)[1:])):
-            raise InputError(
-                f"{document.path}, line {lacking[0] + 2}: the box has no confidence; {remedy}"
-            )
+            raise InputError(f"{lines.place(lacking[0] + 1)}: the box has no confidence; {remedy}")
         return Trajectory(regions, values)
 
     def _document(self, name: str) -> Document:

@@ -61,6 +61,21 @@ def ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     return run, np.arange(len(run)) + (starts - counts.cumsum() + counts)[run]
 
 
+def find(ids: Ints, wanted: Ints) -> Ints:
+    """Where each of `wanted` first is among one or more `ids`, or −1."""
+    order = np.argsort(ids, kind="stable")
+    rows = order[np.searchsorted(ids[order], wanted).clip(max=len(ids) - 1)]
+    return np.where(ids[rows] == wanted, rows, -1)
+
+
+def repeats(*columns: Array) -> Mask:
+    """(N,) True for each row that agrees with an earlier one in all these (N,) columns."""
+    order = np.lexsort(columns)
+    is_repeat = np.zeros(len(order), bool)
+    is_repeat[order[1:]] = np.all([c[order[1:]] == c[order[:-1]] for c in columns], axis=0)
+    return is_repeat
+
+
 def factorize(values: Collection[_Value]) -> tuple[list[_Value], Ints]:
     """The distinct values in order of appearance, and the place of each value among them."""
     places: defaultdict[_Value, int] = defaultdict(itertools.count().__next__)

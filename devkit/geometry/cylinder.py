@@ -73,9 +73,8 @@ class CylinderCamera(Camera):
     def to_camera(self, source: str | PinholeCamera, uv: ArrayLike) -> tuple[Floats, Mask]:
         """A source's pixels at (..., 2) of the panorama, and (...,) True where they are used."""
         points, _ = replace(self, sources=()).unproject(uv, self.radius)
-        return look_up(
-            camera := self.source(source), points, usable_slope(self.sources or [camera])
-        )
+        camera = self.source(source)
+        return look_up(camera, points, usable_slope(self.sources or [camera]))
 
     def source(self, source: str | PinholeCamera) -> PinholeCamera:
         """One of `sources`, by name. A camera stands for itself."""
@@ -124,10 +123,8 @@ def _fan(panorama: CylinderCamera) -> Floats:
     facing = np.array([np.arctan2(pose.rotation[0, 2], pose.rotation[2, 2]) for pose in poses])
     angles = np.linspace(-np.pi, np.pi, 2 * panorama.width, endpoint=False)
     horizon = panorama.radius * np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)])
-    horizon, slope = (
-        panorama.camera_from_ego.inverse().apply(horizon),
-        usable_slope(panorama.sources),
-    )
+    horizon = panorama.camera_from_ego.inverse().apply(horizon)
+    slope = usable_slope(panorama.sources)
     seen = [
         wrap_angle(angles - ahead)[look_up(camera, horizon, slope)[1]]
         for camera, ahead in zip(panorama.sources, facing, strict=True)

@@ -127,8 +127,6 @@ def _pinhole_view(camera: PinholeCamera) -> View:
     through = np.reshape(marks, (-1, 3))
     pixels = camera.project(through)[0].clip(0, corners[2])
     landmarks = np.hstack([pixels, np.zeros_like(through), through])
-    optics, curvature = (
-        camera.optics._replace(reach=float(reach)),
-        camera.distortion.curvature(reach),
-    )
+    optics = camera.optics._replace(reach=float(reach))
+    curvature = camera.distortion.curvature(reach)
     return View(optics, curvature, np.zeros(1), landmarks[np.newaxis], np.empty((0, 8)))

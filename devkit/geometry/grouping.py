@@ -1,20 +1,17 @@
 """Making one box of several that show the same thing."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from devkit._compiled import compiled
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Ints, Mask, factorize
+from devkit.geometry.boxes import SameBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.overlap import near_pairs, paired_iou
 
-_Boxes = TypeVar("_Boxes", Boxes2D, Boxes3D)
 
-
-def suppress(boxes: _Boxes, iou: float = 0.5) -> _Boxes:
+def suppress(boxes: SameBoxes, iou: float = 0.5) -> SameBoxes:
     """Non-maximum suppression within each frame and class, round a panorama's seam too.
 
     By falling score, a box goes if its IoU with one that stays is above `iou`.

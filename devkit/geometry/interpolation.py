@@ -1,21 +1,19 @@
 """Filling in tracks between their key frames."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Floats, Ints, ranges, wrap_angle
+from devkit.geometry.boxes import SameBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.timeline import nanoseconds
 
-_Boxes = TypeVar("_Boxes", Boxes2D, Boxes3D)
 
-
-def interpolate(boxes: _Boxes, *, max_gap: int = 4) -> _Boxes:
+def interpolate(boxes: SameBoxes, *, max_gap: int = 4) -> SameBoxes:
     """Give each track a box in every frame between two key frames at most `max_gap` apart.
 
     Boxes move evenly, with yaw and a panorama's x the short way round. Nothing is extrapolated,
@@ -37,12 +35,12 @@ def interpolate(boxes: _Boxes, *, max_gap: int = 4) -> _Boxes:
 
 
 def resample(
-    boxes: _Boxes,
+    boxes: SameBoxes,
     times: Mapping[int, int] | ArrayLike,
     new_times: Mapping[int, int] | ArrayLike,
     *,
     max_gap_ns: int = 300_000_000,
-) -> _Boxes:
+) -> SameBoxes:
     """The tracks at other moments, by the rules of `interpolate`.
 
     Args:
@@ -70,7 +68,7 @@ def _timeline(times: Mapping[int, int] | ArrayLike) -> tuple[Ints, Ints]:
     return np.arange(len(moments)), moments
 
 
-def _fill(boxes: _Boxes, time: Ints, moments: Ints, frames: Ints, max_gap: int) -> _Boxes:
+def _fill(boxes: SameBoxes, time: Ints, moments: Ints, frames: Ints, max_gap: int) -> SameBoxes:
     """From each row's time to the boxes at sorted `moments`, which are then called `frames`."""
     if max_gap < 0:
         raise InputError(f"the largest gap cannot be negative, as {max_gap} is")
@@ -117,7 +115,6 @@ def _blend(boxes: Boxes2D | Boxes3D, before: Ints, after: Ints, share: Floats) -
     xyxy = between(boxes.xyxy)
     if width := boxes.wrap_width:
         middle = (boxes.xyxy[:, 0] + boxes.xyxy[:, 2]) / 2
-        xyxy[:, ::2] -= (np.round((middle[after] - middle[before]) / width) * width * share)[
-            :, None
-        ]
+        turns = np.round((middle[after] - middle[before]) / width)
+        xyxy[:, ::2] -= (turns * width * share)[:, np.newaxis]
     return columns | {"xyxy": Boxes2D(xyxy, wrap_width=width).wrapped().xyxy}

@@ -3,24 +3,21 @@
 3D boxes are taken to be upright.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from devkit._compiled import compiled
 from devkit.errors import InputError
 from devkit.geometry.arrays import Floats, Ints, ratio
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.footprints import footprints, hull_areas, shared_areas
 from devkit.geometry.transform import require_reference
 
-Boxes: TypeAlias = Boxes2D | Boxes3D
-
 MOST_PAIRS = 200_000_000
 
 
-def iou(first: Boxes, second: Boxes) -> Floats:
+def iou(first: AnyBoxes, second: AnyBoxes) -> Floats:
     """(N, M) intersection over union of every pair; 0 for a box with no extent."""
     rows, columns = near_pairs(first, second, by_frame=False)
     matrix = np.zeros((len(first), len(second)))
@@ -28,7 +25,7 @@ def iou(first: Boxes, second: Boxes) -> Floats:
     return matrix
 
 
-def giou(first: Boxes, second: Boxes) -> Floats:
+def giou(first: AnyBoxes, second: AnyBoxes) -> Floats:
     """(N, M) generalised IoU, from −1 to 1: IoU less the empty share of what encloses the pair.
 
     In 2D that is the smallest rectangle, the short way round a panorama. In 3D it is the convex
@@ -42,12 +39,12 @@ def giou(first: Boxes, second: Boxes) -> Floats:
     return (ratio(shared, union) - ratio(whole - union, whole)).reshape(len(first), len(second))
 
 
-def extent(boxes: Boxes) -> Floats:
+def extent(boxes: AnyBoxes) -> Floats:
     """(N,) area or volume."""
     return boxes.area if isinstance(boxes, Boxes2D) else boxes.volume
 
 
-def near_pairs(first: Boxes, second: Boxes, *, by_frame: bool = True) -> tuple[Ints, Ints]:
+def near_pairs(first: AnyBoxes, second: AnyBoxes, *, by_frame: bool = True) -> tuple[Ints, Ints]:
     """Rows of `first` and of `second` that may overlap, sorted by the one and then the other.
 
     With `by_frame`, only boxes of one frame are paired, and `second` must be sorted by frame.
@@ -68,7 +65,7 @@ def near_pairs(first: Boxes, second: Boxes, *, by_frame: bool = True) -> tuple[I
             raise InputError(f"{count:,} pairs of boxes overlap; the limit is {MOST_PAIRS:,}")
 
 
-def intersections(first: Boxes, second: Boxes, rows: Ints, columns: Ints) -> Floats:
+def intersections(first: AnyBoxes, second: AnyBoxes, rows: Ints, columns: Ints) -> Floats:
     """(P,) area or volume that `first[rows]` shares with `second[columns]`."""
     if isinstance(first, Boxes3D) and isinstance(second, Boxes3D):
         shared, _ = heights(first, second, rows, columns)
@@ -77,7 +74,7 @@ def intersections(first: Boxes, second: Boxes, rows: Ints, columns: Ints) -> Flo
     return _shared_rectangles(ours, theirs, rows, columns, _wrap_width(first))
 
 
-def paired_iou(first: Boxes, second: Boxes, rows: Ints, columns: Ints) -> Floats:
+def paired_iou(first: AnyBoxes, second: AnyBoxes, rows: Ints, columns: Ints) -> Floats:
     """(P,) IoU of `first[rows]` with `second[columns]`."""
     shared = intersections(first, second, rows, columns)
     return ratio(shared, extent(first)[rows] + extent(second)[columns] - shared)
@@ -92,7 +89,7 @@ def heights(first: Boxes3D, second: Boxes3D, rows: Ints, columns: Ints) -> tuple
     return shared, np.maximum(mean + apart, np.maximum(one, other))
 
 
-def _check_comparable(first: Boxes, second: Boxes) -> None:
+def _check_comparable(first: AnyBoxes, second: AnyBoxes) -> None:
     if type(first) is not type(second) or not isinstance(first, Boxes2D | Boxes3D):
         kinds = f"{type(first).__name__} and {type(second).__name__}"
         raise InputError(f"expected two Boxes2D or two Boxes3D, not {kinds}")
@@ -104,12 +101,12 @@ def _check_comparable(first: Boxes, second: Boxes) -> None:
         )
 
 
-def _wrap_width(boxes: Boxes) -> float:
+def _wrap_width(boxes: AnyBoxes) -> float:
     """0 where nothing wraps."""
     return float(boxes.wrap_width or 0) if isinstance(boxes, Boxes2D) else 0.0
 
 
-def _bounds(boxes: Boxes, period: float) -> Floats:
+def _bounds(boxes: AnyBoxes, period: float) -> Floats:
     """(4, N) centre and half size, in x and in y, of a rectangle round each box."""
     if isinstance(boxes, Boxes3D):
         length, width, _ = boxes.size.T
@@ -156,7 +153,7 @@ def _shared_rectangles(
     return areas
 
 
-def _enclosures(first: Boxes, second: Boxes, rows: Ints, columns: Ints) -> Floats:
+def _enclosures(first: AnyBoxes, second: AnyBoxes, rows: Ints, columns: Ints) -> Floats:
     if isinstance(first, Boxes3D) and isinstance(second, Boxes3D):
         _, spanned = heights(first, second, rows, columns)
         return hull_areas(footprints(first), footprints(second), rows, columns) * spanned

@@ -83,11 +83,8 @@ def _bound_from_cut(
         depth, waiting = 0, 0
         while True:
             if depth < _DEEPEST and _may_widen(view, left, start, stop, box):
-                x, y, z = (
-                    (start[0] + stop[0]) / 2,
-                    (start[1] + stop[1]) / 2,
-                    (start[2] + stop[2]) / 2,
-                )
+                x, y = (start[0] + stop[0]) / 2, (start[1] + stop[1]) / 2
+                z = (start[2] + stop[2]) / 2
                 u, v = pixel(optics, x, y, z)
                 for field in range(5):
                     stack[waiting, field] = stop[field]
@@ -172,15 +169,10 @@ def _mark_rim(view: View, solid: Floats, marks: Floats) -> int:
 @inlined
 def _along(solid: Floats, end: int, x: float, y: float, z: float) -> tuple[float, float]:
     """How far a point is along one of the solid's axes from corner 0, and that axis's length."""
-    dx, dy, dz = (
-        solid[end, 0] - solid[0, 0],
-        solid[end, 1] - solid[0, 1],
-        solid[end, 2] - solid[0, 2],
-    )
+    x0, y0, z0 = solid[0, 0], solid[0, 1], solid[0, 2]
+    dx, dy, dz = solid[end, 0] - x0, solid[end, 1] - y0, solid[end, 2] - z0
     length = np.sqrt(dx * dx + dy * dy + dz * dz)
-    return (
-        (x - solid[0, 0]) * dx + (y - solid[0, 1]) * dy + (z - solid[0, 2]) * dz
-    ) / length, length
+    return ((x - x0) * dx + (y - y0) * dy + (z - z0) * dz) / length, length
 
 
 @inlined

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Ints, Mask, read_only
 
+MOST_FRAMES, MOST_BOXES_PER_FRAME = 1_000_000, 10_000
 LARGEST = 1e30
 """No column reaches this, so that no area or volume overflows."""
 
@@ -218,6 +219,11 @@ class Annotations(Table):
         "score": Column(np.float64),
         "ignore": Column(np.bool_),
     }
+
+    def sorted_by_frame(self) -> Self:
+        """The same rows in order of frame, and within a frame as they were."""
+        frame = self.require("frame")
+        return self if np.all(frame[:-1] <= frame[1:]) else self[np.argsort(frame, kind="stable")]
 
     def identity(self, rows: Ints | slice = slice(None)) -> dict[str, Any]:
         """These five columns of some rows, for making a table of another shape."""

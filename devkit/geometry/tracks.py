@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from devkit.errors import InputError
-from devkit.geometry.arrays import Ints
+from devkit.geometry.arrays import Ints, find
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import Annotations
@@ -57,6 +57,4 @@ def same_object(table: Annotations, other: Annotations) -> Ints:
     if not (len(table) and len(other)):
         return np.full(len(table), -1)
     ours, theirs = np.split(object_numbers(table, other), [len(table)])
-    order = np.argsort(theirs, kind="stable")
-    rows = order[np.searchsorted(theirs[order], ours).clip(max=len(order) - 1)]
-    return np.where(theirs[rows] == ours, rows, -1)
+    return find(theirs, ours)

@@ -35,7 +35,7 @@ def read_caltech(
     """
     if not 0 < unit < np.inf:
         raise InputError(f"unit must be a positive number of metres, not {unit}")
-    variables, sizes = _read_variables(Path(path)), sizes or {}
+    variables, sizes = _read_variables(Path(path).expanduser()), sizes or {}
     suffixes = {"left": "_left", "right": "_right"} if "fc_left" in variables else {"camera": ""}
     for name in sorted(sizes.keys() - suffixes.keys()):
         raise InputError(f"{path} has no camera {name!r}; choose from {', '.join(suffixes)}")

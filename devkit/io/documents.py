@@ -16,6 +16,7 @@ from devkit.errors import InputError
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_YAML_BYTES = 256 * 1024
 
+_FLOAT = re.compile(r"[-+]?(\d+\.?\d*[eE][-+]?\d+|\d*\.\d+([eE][-+]?\d+)?)$")
 _Item = TypeVar("_Item")
 _Schema = TypeVar("_Schema")
 
@@ -96,14 +97,16 @@ class Document(NamedTuple):
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             byte = re.search(r"\(byte (\d+)\)", str(error))
             line = text.count(b"\n", 0, int(byte[1]) if byte else None) + 1
-            raise InputError(
-                f"{self.path}, line {line}: {error}; it must be whole, valid JSON in UTF-8: "
-                "mend it or download it again"
-            ) from None
+            problem = (
+                f"{error}; it must be whole, valid JSON in UTF-8: mend it or download it again"
+            )
+            if byte and text.startswith((b"NaN", b"Infinity"), int(byte[1])):
+                problem = "JSON has no NaN or Infinity; write a finite number, or drop the record"
+            raise InputError(f"{self.path}, line {line}: {problem}") from None
 
 
 def read_yaml(path: Path, schema: type[_Schema]) -> _Schema:
-    """Decode a YAML file. `1e-05`, a string to PyYAML, is a number where the schema wants one."""
+    """Decode a YAML file. `1e-05` and `-.5`, which are strings to PyYAML, are numbers."""
     import yaml
 
     class Loader(yaml.SafeLoader):
@@ -117,6 +120,7 @@ def read_yaml(path: Path, schema: type[_Schema]) -> _Schema:
                 seen.add(name)
             return super().construct_mapping(node, deep)
 
+    Loader.add_implicit_resolver("tag:yaml.org,2002:float", _FLOAT, list("+-.0123456789"))
     text = read_bytes(path, MAX_YAML_BYTES)
     try:
         document = yaml.load(text, Loader)

@@ -6,6 +6,7 @@ The records are in the output's `.devkit` folder. They also tell our files from 
 import contextlib
 import io
 import os
+import pickle
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -81,6 +82,11 @@ def digest(value: object) -> str:
     return xxh3_64_hexdigest(ascii(value).encode())
 
 
+def fingerprint(tables: object) -> int:
+    """A hash of data in memory, for the `options` of a step that works on it."""
+    return xxh3_64_intdigest(pickle.dumps(tables))
+
+
 @dataclass(frozen=True)
 class Output:
     """The folder that a job writes to. Nothing is made until there is a file to write.
@@ -104,11 +110,17 @@ class Output:
         return output
 
     def run(
-        self, steps: Iterable[Step], runner: Runner | None, *, title: str, total: int
+        self,
+        steps: Iterable[Step],
+        runner: Runner | None,
+        *,
+        title: str,
+        total: int,
+        unit: str = "frame",
     ) -> Iterator[Outcome]:
         """`do` each step, in parallel. `total` is the sum of their sizes."""
         return (runner or Runner()).map(
-            self.do, steps, title=title, total=total, size=lambda step: step.size
+            self.do, steps, title=title, total=total, unit=unit, size=lambda step: step.size
         )
 
     def do(self, step: Step) -> Outcome:

@@ -16,6 +16,7 @@ from concurrent.futures import (
     wait,
 )
 from dataclasses import dataclass, replace
+from operator import length_hint
 from typing import Any, TypeVar
 
 from devkit._cores import available_cores
@@ -84,14 +85,14 @@ class Runner:
         chunks: Iterable[_Chunk],
         *,
         title: str,
-        total: int,
+        total: int | None = None,
         unit: str = "frame",
-        size: Callable[[Any], int] = len,
+        size: Callable[[Any], int] = lambda _: 1,
     ) -> Iterator[_Result]:
         """Yield `task(chunk)` in order. Chunks are drawn as needed, so memory stays flat.
 
         After an error or an interrupt, running chunks finish and the others never start.
-        `total` is the sum of `size(chunk)`.
+        `total` is the sum of `size(chunk)`, for the progress bar; by default `len(chunks)`.
         """
         from tqdm import tqdm
 
@@ -102,7 +103,7 @@ class Runner:
             stack.callback(lambda: wait([future for future, _ in pending if not future.cancel()]))
             bar = tqdm(
                 desc=title,
-                total=total,
+                total=length_hint(chunks) if total is None else total,
                 unit=unit,
                 disable=not self.progress,
                 mininterval=0.1 if self.progress and sys.stderr.isatty() else 10,

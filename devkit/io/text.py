@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 
 def format_csv(rows: Iterable[Iterable[object]]) -> bytes:
@@ -24,6 +24,11 @@ class Figure(str):
 def count_of(number: int, noun: str) -> str:
     """Such as "1 frame" or "2,000 frames"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Collection[object], most: int = 5) -> str:
+    """The first few, for a message."""
+    return ", ".join(map(str, list(names)[:most])) + ", ..." * (len(names) > most)
 
 
 def format_table(rows: Sequence[Sequence[object]]) -> str:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from typing_extensions import override
@@ -52,6 +52,11 @@ class Folder(ABC):
         """Sorted names of the folders."""
         return self._entries[1]
 
+    def spelling(self, name: str) -> str:
+        """A name in the letter case that it has here; as given if it is not here."""
+        others = self._spellings.get(name.lower(), [name])
+        return name if name in others else others[0]
+
     def search(
         self, look: Callable[["Folder"], _Found], depth: int = 4
     ) -> Iterator[tuple["Folder", _Found]]:
@@ -68,9 +73,15 @@ class Folder(ABC):
     @cached_property
     def _entries(self) -> tuple[list[str], list[str]]:
         entries = sorted(entry for entry in self._list() if not is_litter(entry[0]))
-        return [n for n, is_folder in entries if not is_folder], [
-            n for n, is_folder in entries if is_folder
-        ]
+        files = [name for name, is_folder in entries if not is_folder]
+        return files, [name for name, is_folder in entries if is_folder]
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in (*self.files, *self.folders):
+            found[name.lower()].append(name)
+        return found
 
     @abstractmethod
     def __truediv__(self, name: str) -> "Folder": ...
@@ -122,17 +133,13 @@ class _Archive:
             raise InputError(f"{path} unpacks to {sum(sizes):,} bytes, which is over the limit")
         self.members: dict[tuple[str, ...], dict[str, zipfile.ZipInfo | None]] = defaultdict(dict)
         for member in self.zip.infolist():
-            parts = [
-                part
-                for part in member.filename.replace("\\", "/").split("/")
-                if part not in ("", ".")
-            ]
+            parts = PurePosixPath(member.filename.replace("\\", "/").lstrip("/")).parts
             if member.is_dir() or not 0 < len(parts) <= _MAX_DEPTH:
                 continue
-            if self.members[tuple(parts[:-1])].setdefault(parts[-1], member) is not member:
+            if self.members[parts[:-1]].setdefault(parts[-1], member) is not member:
                 raise InputError(f"{path} holds {member.filename} twice; pack it again")
             for depth in range(len(parts) - 1):
-                self.members[tuple(parts[:depth])][parts[depth]] = None
+                self.members[parts[:depth]][parts[depth]] = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Archive, (self.path,)

@@ -2,16 +2,18 @@
 
 import functools
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from devkit.depth.aligner import DepthAligner
 from devkit.depth.bayer import Pattern, demosaic
 from devkit.errors import InputError
 from devkit.io.depth import encode_depth, read_depth
-from devkit.io.documents import blame, is_litter
+from devkit.io.documents import blame
 from devkit.io.images import encode_image, read_image
 from devkit.io.journal import Files, Outcome, Output, Step
 from devkit.io.runner import Runner
+from devkit.io.tree import Folder
 from devkit.jobs.report import Report
 
 
@@ -38,9 +40,11 @@ def align_depth(
     """
     if bayer and color is None:
         raise InputError("a Bayer pattern describes colour images; name their folder with --color")
-    output = Output.at(out, "align-depth", [Path(f).expanduser() for f in (depth, color) if f])
     depths = _images(depth, (".png",))
     colors = _images(color, (".png", ".jpg", ".jpeg")) if color else {}
+    inputs = [Path(folder).expanduser() for folder in (depth, color) if folder]
+    inputs += {path.parent for path in (*depths.values(), *colors.values())}
+    output = Output.at(out, "align-depth", inputs)
     if color and (missing := sorted(depths.keys() - colors.keys())):
         raise InputError(
             f"{color} has no image named {missing[0]}, which the depth has; "
@@ -64,15 +68,23 @@ def _images(folder: str | os.PathLike[str], suffixes: tuple[str, ...]) -> dict[s
     """The files in a folder or below, by their path within it without the suffix."""
     top = Path(folder).expanduser().resolve()
     found: dict[str, Path] = {}
-    for path in sorted(top.rglob("*")):
+    for path in _files_below(Folder.open(top)) if top.is_dir() else ():
         name = path.relative_to(top).with_suffix("")
-        if path.suffix.lower() not in suffixes or any(map(is_litter, name.parts)):
+        if path.suffix.lower() not in suffixes:
             continue
         if (other := found.setdefault(name.as_posix(), path)) != path:
             raise InputError(f"{other} and {path.name} have one name; remove one of them")
     if not found:
         raise InputError(f"{top} is not a folder of {' or '.join(suffixes)} files; check the path")
     return found
+
+
+def _files_below(folder: Folder) -> Iterator[Path]:
+    """Through links too, except one that leads back up."""
+    yield from (folder.path / name for name in folder.files)
+    for name in folder.folders:
+        if (folder.path / name).resolve() not in map(Path.resolve, (folder.path / name).parents):
+            yield from _files_below(folder / name)
 
 
 def _align(

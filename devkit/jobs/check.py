@@ -60,7 +60,8 @@ class Findings:
             if self.ok
             else f"{count_of(len(self.problems), 'problem')} found."
         )
-        return "\n".join([*lines, "Frames that can be used", format_table(works), "", verdict])
+        usable = ["Frames that can be used", format_table(works), ""] if works else []
+        return "\n".join([*lines, *usable, verdict])
 
 
 def check(dataset: Dataset, *, runner: Runner | None = None) -> Findings:
@@ -71,14 +72,7 @@ def check(dataset: Dataset, *, runner: Runner | None = None) -> Findings:
         usual[sequence.split].update(sequence.parts)
     tasks = ((copy.copy(sequence), usual[sequence.split]) for sequence in dataset)
     surveys = list(
-        runner.map(
-            survey_sequence,
-            tasks,
-            title="Labels",
-            total=len(dataset),
-            unit="sequence",
-            size=lambda _: 1,
-        )
+        runner.map(survey_sequence, tasks, title="Labels", total=len(dataset), unit="sequence")
     )
     chunks = [
         (survey.sequence, part, numbers)

@@ -5,21 +5,22 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Literal, TypeAlias, get_args
 
+from devkit._arguments import one_of
 from devkit.baselines.forecasters import NearestNeighbours, constant_velocity
 from devkit.datasets.argoverse.maps import maps_beside, open_maps
 from devkit.datasets.argoverse.scenarios import Scenarios, find_scenarios, one_split, read_files
 from devkit.errors import InputError
-from devkit.evaluation.options import one_of
-from devkit.formats.argoverse_forecasts import write_forecasts
+from devkit.formats.argoverse_forecasts import encode_forecasts
+from devkit.io.output import head, named_file, replaceable, write_atomic
 from devkit.io.runner import Runner
 from devkit.io.tree import Folder
 from devkit.jobs.report import Report
-from devkit.jobs.submissions.package import package_path
 from devkit.metrics.forecasting import Forecasts
 
 Method: TypeAlias = Literal["constant-velocity", "nearest", "nearest-lanes", "nearest-pruned"]
 
 _FILES_PER_CHUNK = 256
+_MARK = b"Forecasts of a jrdb-devkit baseline"
 
 
 def forecast(
@@ -37,7 +38,7 @@ def forecast(
 
     Args:
         scenarios: The folder or zip of one split's CSV files, or one above it.
-        out: An .h5 file, or the folder for `forecasts.h5`. Earlier forecasts there are replaced.
+        out: An .h5 file, or the folder for `forecasts.h5`. Only an earlier baseline's is replaced.
         method: By default "nearest-lanes" if there is `train`, and else "constant-velocity".
         train: The scenarios in which neighbours are looked up. Of several splits, it is "train".
         maps: Their folder. By default they are looked for beside the scenarios.
@@ -52,7 +53,8 @@ def forecast(
     if name == "constant-velocity" and train is not None:
         raise InputError(f"{name} learns nothing; leave out --train")
     folder, files = _find(scenarios, split)
-    report = Report(package_path(out, "forecasts.h5", [folder.path]))
+    path = named_file(out, "forecasts.h5", [folder.path])
+    report = Report(replaceable(path, "a baseline's forecasts", lambda file: _MARK in head(file)))
 
     forecaster: Callable[[Scenarios], Forecasts] = constant_velocity
     if train is not None:
@@ -72,11 +74,10 @@ def forecast(
     ids = list(files)
     chunks = (ids[at : at + _FILES_PER_CHUNK] for at in range(0, len(ids), _FILES_PER_CHUNK))
     task = functools.partial(_forecast_files, forecaster, folder, files)
-    forecasts = Forecasts.concatenate(
-        (runner or Runner()).map(task, chunks, title="Forecasting", total=len(ids), unit="file")
-    )
-    report.folder.parent.mkdir(parents=True, exist_ok=True)
-    write_forecasts(report.folder, forecasts)
+    runner = runner or Runner()
+    parts = runner.map(task, chunks, title="Forecasting", total=len(ids), unit="file", size=len)
+    forecasts = Forecasts.concatenate(parts)
+    write_atomic(path, encode_forecasts(forecasts, _MARK))
     report.written.update(scenarios=len(ids), guesses=len(forecasts))
     return report
 

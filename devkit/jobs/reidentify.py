@@ -9,27 +9,28 @@ from typing import Any, Literal
 import numpy as np
 from typing_extensions import override
 
+from devkit._arguments import one_of
 from devkit.baselines.embeddings import NO_LOOKS, Embedder, Embeddings, colors
 from devkit.baselines.ralo import RaloSettings, ralo
-from devkit.baselines.recordings import ODOMETRY, find_run, fingerprint, poses, require_jrdb
+from devkit.baselines.recordings import ODOMETRY, find_run, poses, require_jrdb
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.errors import InputError
-from devkit.evaluation.jrdb.benchmarks import BENCHMARKS, AnyBoxes
+from devkit.evaluation.jrdb.benchmarks import BENCHMARKS
 from devkit.evaluation.jrdb.comparison import Objects
-from devkit.evaluation.jrdb.reading import MOST_FRAMES, Reader
+from devkit.evaluation.jrdb.reading import Reader
 from devkit.evaluation.jrdb.runs import Results
 from devkit.evaluation.jrdb.tracking import tracked
-from devkit.evaluation.options import one_of
 from devkit.formats.jrdb_text import TRACKING, tracking_file
 from devkit.geometry.arrays import Ints
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.overlap import extent
-from devkit.io.journal import Files, Outcome, Output, Step
+from devkit.geometry.table import MOST_FRAMES
+from devkit.io.journal import Files, Outcome, Output, Step, fingerprint
 from devkit.io.rows import Rows
 from devkit.io.runner import Runner
 from devkit.io.tree import Folder
 from devkit.jobs.report import Report
-from devkit.jobs.track import each_sequence
 
 
 def reidentify(
@@ -78,10 +79,10 @@ def reidentify(
                 name,
                 functools.partial(_write, name, boxes, embedder, settings),
                 inputs=embedder.inputs(frames) + sequence.files_behind(ODOMETRY, frames),
-                options=(settings, sequence.frame_rate, fingerprint([boxes]), embedder.stamp()),
+                options=(settings, sequence.frame_rate, fingerprint(boxes), embedder.stamp()),
             )
 
-    report.add(each_sequence(output, steps(), runner, title="Re-identifying", total=len(chosen)))
+    report.add(output.run(steps(), runner, title="Matching", total=len(chosen), unit="sequence"))
     return report
 
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from xxhash import xxh3_64_hexdigest
 
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.frame import Frame
@@ -16,7 +15,7 @@ from devkit.datasets.sequence import Sequence
 from devkit.evaluation.verdicts import Results, Verdicts, judge
 from devkit.geometry.arrays import Image
 from devkit.io.images import encode_image
-from devkit.io.journal import Files, Outcome, Output, Step
+from devkit.io.journal import Files, Outcome, Output, Step, fingerprint
 from devkit.io.runner import Runner
 from devkit.io.video import write_video
 from devkit.jobs.report import Report
@@ -32,6 +31,7 @@ def render(
     cameras: str | Iterable[str] = (),
     results: Results | None = None,
     benchmark: str | None = None,
+    export: str | os.PathLike[str] | None = None,
     min_score: float | None = None,
     maps: str | os.PathLike[str] | None = None,
     width: int = WIDTH,
@@ -39,20 +39,20 @@ def render(
 ) -> Report:
     """Write `out/<sequence>.mp4`, or with the number of a `frame`, `out/<sequence>/<frame>.png`.
 
-    `cameras`, `maps` and `width` are as for `render_frame`, and `results`, `benchmark` and
-    `min_score` as for `judge`. Threads share each video; an executor is sent whole sequences.
+    `cameras`, `maps` and `width` are as for `render_frame`, and `results`, `benchmark`, `export`
+    and `min_score` as for `judge`. Threads share each video; an executor is sent whole sequences.
     """
     output, report = Output.at(out, "render", dataset.folders), Report(Path(out))
     runner, cameras = runner or Runner(), cameras if isinstance(cameras, str) else list(cameras)
     verdicts = None
     if results is not None:
-        verdicts = judge(dataset, results, benchmark=benchmark, min_score=min_score)
+        verdicts = judge(dataset, results, benchmark=benchmark, export=export, min_score=min_score)
 
     def steps() -> Iterator[Step]:
         for sequence in map(copy.copy, dataset):  # Each copy forgets its labels once it is drawn.
             frames = [one for one in frames_to_show(sequence) if frame in (None, one.number)]
             if not frames:
-                what = "image, scan or 3D labels" if frame is None else f"frame {frame}"
+                what = "image, scan or 3D labels" if frame is None else f"recorded frame {frame}"
                 report.left_out[f"sequences with no {what}"] += 1
             elif verdicts is not None and sequence.name not in verdicts:
                 report.left_out["sequences without labels or without results"] += 1
@@ -73,24 +73,16 @@ def render(
         numbers = np.array([one.number for one in frames])
         inputs = [path for part in sequence.parts for path in sequence.files_behind(part, numbers)]
         inputs += sorted(folder.iterdir()) if folder else []
-        options = chosen, width, sequence.rig, sequence.frame_rate, _fingerprint(judged)
+        options = chosen, width, sequence.rig, sequence.frame_rate, fingerprint(judged)
         return Step(name, work, inputs, options)
 
     if runner.executor:
-        report.add(output.run(steps(), runner, title="Rendering", total=len(dataset)))
+        report.add(output.run(steps(), runner, title="Rendering", total=len(dataset), unit="video"))
     else:
         report.add(map(output.do, steps()))
     if not report.steps:
         raise report.nothing_to_do("`devkit info` says what the download holds")
     return report
-
-
-def _fingerprint(verdicts: Verdicts | None) -> str | None:
-    if verdicts is None:
-        return None
-    columns = [value for value in vars(verdicts).values() if isinstance(value, np.ndarray)]
-    columns.append(verdicts.attributes["verdict"])
-    return xxh3_64_hexdigest(b"".join(column.tobytes() for column in columns))
 
 
 def _write_picture(
@@ -104,7 +96,7 @@ def _write_video(
     name: str, draw: Callable[[Frame], Image], frames: list[Frame], runner: Runner, files: Files
 ) -> Outcome:
     first = draw(frames[0])  # Alone, or else each thread would read the labels for itself.
-    others = runner.map(draw, frames[1:], title=name, total=len(frames) - 1, size=lambda _: 1)
+    others = runner.map(draw, frames[1:], title=name)
     images = zip((one.number for one in frames), itertools.chain([first], others), strict=True)
     with files.open(name) as file:  # FFmpeg opens it again by name, to move the index.
         write_video(file.name, images, frames[0].sequence.frame_rate)

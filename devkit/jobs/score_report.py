@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from devkit._arguments import check_options
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.discovery import open_dataset
 from devkit.datasets.frame import Frame
 from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError, NotAvailableError
 from devkit.evaluation.evaluate import scorer_of
-from devkit.evaluation.options import check_options
 from devkit.evaluation.scores import Evaluation
 from devkit.evaluation.verdicts import BENCHMARKS, Judge, Verdicts
 from devkit.formats.predictions import with_export
 from devkit.geometry.arrays import Ints
-from devkit.io.output import write_atomic
+from devkit.io.output import head, replaceable, write_atomic
 from devkit.viz.colours import ERRORS
 from devkit.viz.report import MARK, render_report, worst_first
 from devkit.viz.report_pictures import Picture
@@ -55,25 +55,13 @@ def write_report(
         pictures, about = _pictures(evaluation, truth, results, options)
     except NotAvailableError as error:  # Drawing may need a part that scoring does not.
         pictures, about = [], f"There are no pictures: {error}."
-    page = render_report(evaluation, pictures, about)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    write_atomic(file, page)
+    write_atomic(file, render_report(evaluation, pictures, about))
     return file
 
 
 def check_report_path(path: str | os.PathLike[str]) -> Path:
     """The path, if writing a report there would destroy nothing but an older report."""
-    file = Path(path).expanduser()
-    if not (above := next(p for p in file.absolute().parents if p.exists())).is_dir():
-        raise InputError(f"{file} cannot be written, as {above} is a file; choose another name")
-    if file.exists() and not (file.is_file() and _beginning(file) in (b"", MARK)):
-        raise InputError(f"{file} exists and is not a score report; choose another name")
-    return file
-
-
-def _beginning(file: Path) -> bytes:
-    with file.open("rb") as opened:
-        return opened.read(len(MARK))
+    return replaceable(path, "a score report", lambda file: head(file).startswith(MARK))
 
 
 def _pictures(

@@ -19,9 +19,8 @@ def complete_frames(sequence: Sequence, needs: list[Part], left_out: Counter[str
     """The frames that have every part. Those that have only some are counted in `left_out`."""
     having = [sequence.frames_with(*part) for part in needs]
     frames = functools.reduce(np.union1d, having)
-    left_out[
-        f"sequences with no {' or '.join(dict.fromkeys(KINDS[p.kind] for p in needs))}"
-    ] += not len(frames)
+    kinds = " or ".join(dict.fromkeys(KINDS[part.kind] for part in needs))
+    left_out[f"sequences with no {kinds}"] += not len(frames)
     for part, numbers in zip(needs, having, strict=True):
         has_part = np.isin(frames, numbers)
         left_out[f"frames missing from the {part}"] += int(np.sum(~has_part))
@@ -36,9 +35,8 @@ def usable_labels(
     in_frames = np.isin(labels.require("frame"), frames)
     known = map_distinct(categories.__contains__, labels.require("category").tolist(), bool)
     left_out["boxes in frames that were left out"] += int(np.sum(~in_frames))
-    left_out[f"boxes of a class other than {', '.join(categories)}"] += int(
-        np.sum(in_frames & ~known)
-    )
+    others = int(np.sum(in_frames & ~known))
+    left_out[f"boxes of a class other than {', '.join(categories)}"] += others
     return labels[in_frames & known]
 
 

@@ -96,7 +96,6 @@ def stats(dataset: Dataset, *, runner: Runner | None = None) -> Stats:
         title="Counting",
         total=len(dataset),
         unit="sequence",
-        size=lambda _: 1,
     )
     tallies = list(each)
     tables = _tables(tallies)
@@ -157,7 +156,7 @@ def _notes(tallies: list[Tally], tables: _Tables) -> Iterator[str]:
     if "scene" in tables:
         yield "Places and robot motion are not official, so they may differ from the paper's."
     if unlabelled := sum(not tally.values for tally in tallies):
-        yield f"There are no labels for {count_of(unlabelled, 'sequence')}."
+        yield f"There are no box labels for {count_of(unlabelled, 'sequence')}."
 
 
 def _format(kind: str, rows: dict[str, Figures]) -> str:

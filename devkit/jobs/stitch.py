@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
+from devkit._arguments import one_of
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.frame import Frame
 from devkit.datasets.parts import Part
 from devkit.datasets.sequence import Sequence
-from devkit.errors import InputError, NotAvailableError
+from devkit.errors import NotAvailableError
 from devkit.geometry.rig import PANORAMA
 from devkit.io.documents import blame
 from devkit.io.images import ImageFormat, encode_image
@@ -37,8 +38,7 @@ def stitch(
 
     `radius`, `size` and `seamless` are as for `Stitcher`.
     """
-    if image_format not in get_args(ImageFormat):
-        raise InputError(f"image_format must be 'jpg' or 'png', not {image_format!r}")
+    one_of(image_format, get_args(ImageFormat), "image_format")
     output, report = Output.at(out, "stitch", dataset.folders), Report(Path(out) / _FOLDER)
     frames = {one.name: complete_frames(one, _needs(one), report.left_out) for one in dataset}
     if not (total := sum(map(len, frames.values()))):

@@ -11,7 +11,7 @@ import numpy as np
 from devkit.datasets.parts import SENSOR_KINDS, Part
 from devkit.datasets.sequence import Sequence
 from devkit.errors import DevkitError, MixedReleasesError
-from devkit.geometry.arrays import Ints, Mask
+from devkit.geometry.arrays import Ints, Mask, factorize, repeats
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import Annotations
@@ -119,11 +119,9 @@ def _sound_frames(survey: Survey, sequence: Sequence, part: Part) -> Ints:
 
 def _faults(table: Annotations, sequence: Sequence, part: Part) -> Iterator[tuple[str, str, Mask]]:
     if len(table) and table.track_id is not None and not part.kind.startswith("detections"):
-        numbers, repeated = object_numbers(table), np.ones(len(table), bool)
-        if table.category is not None:  # Each class may count from 0.
-            classes, kind = np.unique(table.category.astype(str), return_inverse=True)
-            numbers = numbers * len(classes) + kind
-        repeated[np.unique(numbers, return_index=True)[1]] = False
+        numbers = object_numbers(table)
+        classes = [] if table.category is None else [factorize(table.category)[1]]
+        repeated = repeats(numbers, *classes)  # Each class may count from 0.
         first = table.track_id[repeated.argmax()]
         yield "repeated ids", f"whose id (such as {first}) its frame has already", repeated
     if isinstance(table, Boxes3D):

@@ -11,24 +11,26 @@ from typing import Any, cast
 
 import numpy as np
 
+from devkit._arguments import one_of
 from devkit.baselines.embeddings import NO_LOOKS, Embedder, Embeddings, colors
 from devkit.baselines.online import SETTINGS, Mode, OnlineTracker, TrackerSettings
-from devkit.baselines.recordings import ODOMETRY, find_run, fingerprint, poses, require_jrdb
+from devkit.baselines.recordings import ODOMETRY, find_run, poses, require_jrdb
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.datasets.parts import Annotated, Part
 from devkit.datasets.sequence import Sequence
-from devkit.evaluation.jrdb.benchmarks import BENCHMARKS, AnyBoxes
+from devkit.evaluation.jrdb.benchmarks import BENCHMARKS
 from devkit.evaluation.jrdb.comparison import Objects
-from devkit.evaluation.jrdb.reading import MOST_FRAMES, Reader
+from devkit.evaluation.jrdb.reading import Reader
 from devkit.evaluation.jrdb.runs import Results, Run
-from devkit.evaluation.options import one_of
 from devkit.formats.jrdb_text import tracking_file
 from devkit.geometry.arrays import Floats, Ints
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.camera import Camera
 from devkit.geometry.overlap import extent
 from devkit.geometry.rig import PANORAMA
-from devkit.io.journal import Files, Outcome, Output, Step
+from devkit.geometry.table import MOST_FRAMES
+from devkit.io.journal import Files, Outcome, Output, Step, fingerprint
 from devkit.io.runner import Runner
 from devkit.jobs.report import Report
 
@@ -76,17 +78,8 @@ def track(
             embedder = None if embeddings is None else Embedder(sequence, embeddings)
             yield _Tracking(sequence, mode, settings or SETTINGS[mode], found, embedder).step()
 
-    report.add(each_sequence(output, steps(), runner, title="Tracking", total=len(chosen)))
+    report.add(output.run(steps(), runner, title="Tracking", total=len(chosen), unit="sequence"))
     return report
-
-
-def each_sequence(
-    output: Output, steps: Iterator[Step], runner: Runner | None, *, title: str, total: int
-) -> Iterator[Outcome]:
-    """As `Output.run`, for steps that are whole sequences."""
-    return (runner or Runner()).map(
-        output.do, steps, title=title, total=total, unit="sequence", size=lambda _: 1
-    )
 
 
 def _users_run(dataset: Dataset, detections: Any, kind: str) -> Run | None:
@@ -129,7 +122,7 @@ class _Tracking:
         inputs = self.sequence.files_behind(ODOMETRY, self.frames)
         inputs += self.embedder.inputs(self.frames) if self.embedder else []
         options = self.mode, self.settings, self.camera, self.sequence.frame_rate
-        sources = fingerprint(self.detections.values()), self.embedder and self.embedder.stamp()
+        sources = fingerprint(self.detections), self.embedder and self.embedder.stamp()
         return Step(self.sequence.name, self.write, inputs, (options, sources))
 
     def write(self, files: Files) -> Outcome:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -12,8 +13,7 @@ from pathlib import Path
 from devkit.datasets.sequence import Sequence
 from devkit.errors import DevkitError, InputError, NotAvailableError, needs
 from devkit.evaluation.verdicts import Verdicts
-from devkit.io.journal import Output
-from devkit.io.output import staged
+from devkit.io.output import head, named_file, replaceable, staged
 from devkit.io.runner import Runner
 from devkit.viz.scene import Scene, frames_to_show
 
@@ -43,7 +43,7 @@ def view(
     chosen = scenes[0].cameras(cameras)
     layout = timeline.blueprint(sequence, chosen)
     with contextlib.ExitStack() as stack:
-        recording = rerun.RecordingStream(sequence.name)
+        recording = rerun.RecordingStream(_name_of(sequence))
         if save is None:
             recording.connect_grpc(stack.enter_context(_viewer()), default_blueprint=layout)
         else:
@@ -52,11 +52,7 @@ def view(
         for path, entity in timeline.fixed_entities(scenes[0]):
             recording.log(path, entity, static=True)
         gathered = (runner or Runner()).map(
-            lambda scene: list(timeline.entities(scene, chosen)),
-            scenes,
-            title=sequence.name,
-            total=len(scenes),
-            size=lambda _: 1,
+            lambda scene: list(timeline.entities(scene, chosen)), scenes, title=sequence.name
         )
         for scene, entities in zip(scenes, gathered, strict=True):
             recording.set_time(timeline.TIMELINE, sequence=scene.frame.number)
@@ -64,12 +60,18 @@ def view(
                 recording.log(path, entity)
 
 
+def _name_of(sequence: Sequence) -> str:
+    """In the characters that Rerun keeps."""
+    return re.sub(r"[^\w-]", "_", sequence.name, flags=re.ASCII)[:100]
+
+
 def _destination(save: str | os.PathLike[str], sequence: Sequence) -> Path:
     path = Path(save).expanduser()
     if path.suffix != ".rrd":
         raise InputError(f"{path}: Rerun opens only files that end in .rrd; name one")
     folders = [source if source.is_dir() else source.parent for source in sequence.parts.values()]
-    return Output.at(path.parent, "view", folders).make_folder("") / path.name
+    path, name = named_file(path, path.name, folders), _name_of(sequence).encode()
+    return replaceable(path, "a recording of this sequence", lambda file: name in head(file))
 
 
 @contextlib.contextmanager

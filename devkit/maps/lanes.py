@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from devkit._compiled import compiled
 from devkit.errors import NotAvailableError
-from devkit.geometry.arrays import Array, Floats, Ints, Mask, ratio
+from devkit.geometry.arrays import Array, Floats, Ints, Mask, find, ratio
 from devkit.maps.polylines import Polylines
 from devkit.maps.ragged import Ragged
 
@@ -139,13 +139,6 @@ class Lanes:
 
         points = self.centerlines.resampled(_SAMPLES).reshape(-1, 2)
         return KDTree(points, leafsize=32, balanced_tree=False)
-
-
-def find(ids: Ints, wanted: Ints) -> Ints:
-    """Where each of `wanted` is among one or more `ids`, or −1."""
-    order = np.argsort(ids)
-    rows = order[np.searchsorted(ids[order], wanted).clip(max=len(ids) - 1)]
-    return np.where(ids[rows] == wanted, rows, -1)
 
 
 @compiled

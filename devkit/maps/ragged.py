@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from devkit.geometry.arrays import Array, Ints, Mask
+from devkit.geometry.arrays import Array, Ints, Mask, ranges
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,8 +67,7 @@ class Ragged:
         chosen = np.asarray(rows, np.int64).ravel()
         firsts = self.starts[:-1][chosen]
         counts = self.starts[1:][chosen] - firsts
-        items = np.arange(counts.sum()) + np.repeat(firsts - (counts.cumsum() - counts), counts)
-        return self.from_counts(self.values[items], counts)
+        return self.from_counts(self.values[ranges(firsts, counts)[1]], counts)
 
     def where(self, keep: Mask) -> Self:
         """The same lists with only some of the (P,) items."""

@@ -31,10 +31,8 @@ def match_frame(
 ) -> None:
     """Set `chosen` for one frame's pairs. `starts` is `Pairs.starts`."""
     first, count = starts[2, frame], starts[2, frame + 1] - starts[2, frame]
-    labels, results = (
-        starts[0, frame + 1] - starts[0, frame],
-        starts[1, frame + 1] - starts[1, frame],
-    )
+    labels = starts[0, frame + 1] - starts[0, frame]
+    results = starts[1, frame + 1] - starts[1, frame]
     weight, chosen = weight[first : first + count], chosen[first : first + count]
     # The rows of the matrix are the smaller side.
     rows, columns, flip = min(labels, results), max(labels, results), int(results < labels)

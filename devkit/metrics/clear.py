@@ -75,11 +75,8 @@ def _follow(
         match_frame(starts, frame, label, result, weight, chosen)
         for pair in range(starts[2, frame], starts[2, frame + 1]):
             if chosen[pair]:
-                row, track, other = (
-                    label[pair],
-                    label_track[label[pair]],
-                    result_track[result[pair]],
-                )
+                row = label[pair]
+                track, other = label_track[row], result_track[result[pair]]
                 matched_similarity[row], false[result[pair]] = similarity[pair], False
                 switched[row] = partner[track] >= 0 and partner[track] != other
                 resumed[row] = matched_at[track] != now - 1

@@ -66,9 +66,7 @@ def _similarity_over_span(tracks: Tracks) -> Pairs:
     nearest = np.empty((len(our_spans), kept), np.int64)
     similarity = np.empty(nearest.shape)
     for track, (start, stop) in enumerate(our_spans):
-        distance = _frames_with_either(tracks, np.full(len(everyone), track), everyone).astype(
-            float
-        )
+        distance = 1.0 * _frames_with_either(tracks, np.full(len(everyone), track), everyone)
         links = slice(*np.searchsorted(label, [track, track + 1]))
         distance[result[links]] -= total[links]
         distance /= np.maximum(stop, their_spans[:, 1]) - np.minimum(start, their_spans[:, 0])

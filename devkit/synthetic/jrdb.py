@@ -62,7 +62,7 @@ def write_jrdb(
     if any(output.path.glob("*")) and not (output.path / JOURNAL).exists():
         raise InputError(f"{root} holds other data, which is left as it is; choose a new folder")
     cameras = [[name] for name in published_rig("jackrabbot").cameras]
-    list(runner.map(_trace_scenery, cameras, title="Scenery", total=len(cameras), unit="camera"))
+    list(runner.map(_trace_scenery, cameras, title="Scenery", unit="camera"))
     steps = [
         Step(f"frames/{frame}", functools.partial(_write_frame, seed, frame), options=seed)
         for frame in range(frames)

@@ -59,9 +59,7 @@ class BirdsEye:
         origin, *axes = from_world(np.array([(0.0, 0), (1, 0), (0, 1)]) + area.origin)
         reach = np.hypot(width, height) / 2 / self.scale
         cell = place - area.origin
-        (left, bottom), (right, top) = np.maximum([cell - reach - 2, cell + reach + 2], 0).astype(
-            int
-        )
+        left, bottom, right, top = np.r_[cell - reach - 2, cell + reach + 2].clip(0).astype(int)
         if (near := area.values[bottom:top, left:right]).size:
             steps = (axes - origin).T
             pixel_from_cell = np.column_stack([steps, origin + steps @ (left, bottom)])

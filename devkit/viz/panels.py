@@ -1,13 +1,13 @@
 """The panels that a picture of a frame is made of. Each is an RGB image of the size asked for."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from devkit.datasets.frame import Frame
 from devkit.geometry.arrays import Floats, Image
+from devkit.geometry.boxes import SameBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.camera import Camera, PinholeCamera
@@ -22,7 +22,6 @@ from devkit.viz.scene import Scene
 
 _DEPTH_MARKS = 0.5, 1, 2, 4, 8, 16  # Metres; the first and last are the ends of the scale.
 _SMALL = 280  # An image with fewer rows is crowded by bold dots and lines.
-_Boxes = TypeVar("_Boxes", Boxes2D, Boxes3D)
 
 
 def photograph(frame: Frame, camera: str, size: tuple[int, int]) -> Image:
@@ -101,7 +100,7 @@ def overhead_panels(
     return [view.canvas for view in views]
 
 
-def _layers(boxes: _Boxes) -> list[tuple[_Boxes, int]]:
+def _layers(boxes: SameBoxes) -> list[tuple[SameBoxes, int]]:
     """The boxes with their thickness, from the bottom up: what does not count is thin."""
     if "verdict" not in boxes.attributes:
         return [(boxes, 2)]

@@ -7,7 +7,7 @@ from string import Template
 
 from devkit import __version__
 from devkit.evaluation.scores import Evaluation, Figures, Scores
-from devkit.evaluation.tables import cell, columns_of, heading_of
+from devkit.evaluation.tables import cell, columns_of, heading_of, notes_of
 from devkit.viz.report_charts import charts
 from devkit.viz.report_markup import Content, Markup, markup, tag
 from devkit.viz.report_pictures import Picture
@@ -31,7 +31,7 @@ def render_report(
         tag("h1", heading_of(evaluation)),
         tag("p", _settings(evaluation), class_="aside"),
         _table(benchmark, ["run", "protocol"], overall),
-        [tag("p", note, class_="note") for note in evaluation.notes],
+        [tag("p", note, class_="note") for note in notes_of(evaluation)],
         [
             tag(
                 "details",

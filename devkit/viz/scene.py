@@ -72,9 +72,8 @@ class Scene:
 
     def boxes2d(self, camera: str) -> Boxes2D:
         """The boxes in a camera's image."""
-        if camera == self.frame.sequence.main_camera and isinstance(
-            judged := self.judged(), Boxes2D
-        ):
+        judged = self.judged()
+        if camera == self.frame.sequence.main_camera and isinstance(judged, Boxes2D):
             return judged
         if has_flat_labels(self.frame.sequence, camera) and self.frame.has("boxes2d", camera):
             return self._unjudged(self.frame.boxes2d(camera))

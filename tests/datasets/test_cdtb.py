@@ -57,6 +57,20 @@ def test_tags_are_masks_as_long_as_the_sequence(workspace):
     assert dataset["b"].boxes2d().attributes["dark-scene"].tolist() == [False, True]
 
 
+@pytest.mark.parametrize(
+    "text", ["0.0\n1.000e+00\n1;\n0\n\n", "tag\n0\n1\n1\n0", "0\r\r\n1\r\r\n1\r\r\n", "\n1\n1\n"]
+)
+def test_a_tag_file_as_people_save_it(workspace, text):
+    sequence = open_cdtb(write_files(workspace / "sequences/b", {"new.TAG": text}))[0]
+    assert sequence.frame_tags()["new"].tolist() == [0, 1, 1, 0]
+
+
+def test_a_list_and_a_description_as_people_type_them(workspace):
+    files = {"list.txt": "# mine\n./b/\n", "b/sequence": "FPS: 5\r"}
+    (sequence,) = open_cdtb(write_files(workspace / "sequences", files))
+    assert (sequence.name, sequence.frame_rate) == ("b", 5)
+
+
 def test_channels_may_be_anywhere(workspace):
     folder = workspace / "sequences/b"
     (folder / "depth").rename(folder / "range")
@@ -90,6 +104,7 @@ def test_what_is_not_there_is_not_an_empty_frame(workspace):
         ({"sequence": "channels.color=color/a.jpg"}, "does not number its frames"),
         ({"old.tag": "0\nyes\n"}, "old.tag, line 2: found 'yes'; a line is 0 or 1"),
         ({"old.tag": "0\n11\n"}, "old.tag, line 2"),
+        ({"old.tag": "\n0\n0\n0\n1\n"}, "old.tag, line 1.*more lines than frames"),
         ({"groundtruth.txt": "1,2,3\n"}, "groundtruth.txt, line 1"),
     ],
 )

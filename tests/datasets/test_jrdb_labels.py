@@ -67,7 +67,7 @@ def test_frames_in_any_order_and_a_byte_order_mark_are_fine(download):
         (person2d(box=(0, 0, 5)), r"000001.jpg from line 4: .*\$\[1\].box"),
         ({"box": [0, 0, 5, 5]}, "missing required field `label_id`"),
         (person2d(track="x"), r"000001.jpg from line 4: the label_id is not like.*\$\[1\]"),
-        (person2d(box=(0, 0, 5, float("nan"))), r"line \d\d: .*malformed"),
+        (person2d(box=(0, 0, 5, float("nan"))), r"line \d\d: JSON has no NaN"),
     ],
 )
 def test_a_bad_record_is_pointed_to(download, record, message):

@@ -1,5 +1,6 @@
 import multiprocessing
 import pickle
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -20,6 +21,12 @@ def test_the_folder_above_both_splits_opens(tmp_path, prefix):
     assert dataset.tagged("outdoor", "stationary").sequences == [TEST]
     with pytest.raises(NotAvailableError, match="no 'train' split here; there is val, test"):
         dataset.split("train")
+
+
+def test_panoramas_above_a_download_do_not_hide_it(generated, tmp_path):
+    shutil.copytree(next(iter(generated.roots)), tmp_path / "train")
+    devkit.stitch(devkit.open_dataset(tmp_path / "train"), tmp_path, size=(376, 48))
+    assert devkit.open_dataset(tmp_path)[0][0].has("points")
 
 
 def test_two_releases_side_by_side_are_not_merged(tmp_path):

@@ -44,6 +44,27 @@ def test_omitted_frames_are_misses_unless_official(score):
     assert evaluation.notes[1] == "run: 3 missing frames counted as empty; official skips them."
 
 
+def test_boxes_without_a_score_are_counted(score):
+    notes = score("det", [CAR], [[cuboid(10, score=0.5), cuboid(20)]]).notes
+    assert "run: 1 of 2 boxes have no score, and were given 1." in notes
+
+
+def test_a_misnamed_file_among_good_ones_is_refused(score):
+    with pytest.raises(devkit.InputError, match=r"labels_1\.0\.json is not named by the time"):
+        score("track", [CAR] * 2, {"a": {0: CAR, 1.0: CAR}})
+
+
+def test_a_link_gives_a_split_its_name_and_its_maps(tmp_path):
+    write_log(tmp_path / "far/away/on/a/disk/a", [0])
+    write_cuboids(tmp_path / "far/away/on/a/disk", {"a": {0: CAR}})
+    write_pose(tmp_path / "far/away/on/a/disk/a", 0, 0)
+    write_maps(tmp_path)
+    (tmp_path / "val").symlink_to(tmp_path / "far/away/on/a/disk")
+    dataset = devkit.open_dataset(tmp_path / "val")
+    assert dataset.splits == ["val"]
+    assert evaluate_argoverse("argoverse-det", dataset, tmp_path / "val").settings["roi"]
+
+
 def test_a_missing_log_is_an_error_a_subset_or_empty(score):
     truth, results = {"a": {0: CAR}, "b": {0: CAR}}, {"a": {0: CAR}}
     with pytest.raises(devkit.InputError, match=r"1 of 2 logs missing: b\. "):

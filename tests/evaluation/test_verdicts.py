@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -44,6 +45,14 @@ def test_verdicts_on_noisy_tracks_add_up_to_the_scores(either, benchmark):
     scores = devkit.evaluate(benchmark, either, results)
     assert found == {key: scores[key] for key in found}
     assert min(found.values()) > 0
+
+
+def test_predictions_for_an_export_are_judged(generated, tmp_path):
+    devkit.export("mot", generated, tmp_path / "mot", labels_only=True)
+    (truth,) = (tmp_path / "mot").rglob("gt.txt")
+    shutil.copy(truth, run := tmp_path / f"{truth.parents[1].name}.txt")
+    (verdicts,) = devkit.judge(generated, run, export=tmp_path / "mot").values()
+    assert counts(verdicts)["TP"] > 0 == counts(verdicts)["FP"] == counts(verdicts)["FN"]
 
 
 def test_unsure_results_can_be_left_out(generated):

@@ -33,6 +33,7 @@ def assert_expected(trajectory):
         {"s/s_001.bin": BINARY, "s/s_001_confidence.value": CONFIDENCE},
         {"s/s_001.bin": b"stale", "s/s_001.txt": BOXES, "s/s_001_confidence.value": CONFIDENCE},
         {"s.txt": BOXES.replace(",", "\t"), "s_scores.txt": CONFIDENCE},
+        {"S/S_001.TXT": BOXES, "S/s_001_Confidence.VALUE": CONFIDENCE},
     ],
     ids=" ".join,
 )
@@ -45,6 +46,8 @@ def test_every_naming(tmp_path, files):
     [
         *(lambda text, s=s: text.replace(",", s) for s in (" ", "; ", ", ", "  \t")),
         *(lambda text, s=s: text.replace("\n", s) for s in ("\r\n", "\r", " \n", ",,\n")),
+        *(lambda text, s=s: text.replace("\n", s) for s in ("\r\r\n", ", \n")),
+        lambda text: "x,y,w,h\n" + text,
         lambda text: text.replace("nan,nan,nan,nan", "1,NaN,3,4"),
         lambda text: text.replace("nan,nan,nan,nan", "2"),
         lambda text: text.replace("10,", "+10.,").replace("\n0.5", "\n.5"),
@@ -83,11 +86,12 @@ def test_a_masks_box_is_that_of_its_pixels(rng):
     [
         ({"s.txt": BOXES[2:]}, "s.txt covers 3 frames, but the sequence has 4"),
         ({"s.txt": BOXES + "0\n"}, "s.txt covers 5 frames"),
-        ({"s.txt": ""}, "s.txt, line 1: found an empty line"),
-        ({"s.txt": "1\n\n0\n0"}, "s.txt, line 2: found an empty line"),
+        ({"s.txt": ""}, "s.txt, line 1: found no number"),
+        ({"s.txt": "1\n\n0\n0"}, "s.txt, line 2: found no number"),
         ({"s.txt": "1\n0\n0\n1,2"}, "s.txt, line 4: found '1,2'; a line is x,y,width,height"),
         ({"s.txt": "1\n1,2,3,4,0.9\n0\n0"}, "s.txt, line 2"),
-        ({"s.txt": "x,y,w,h\n0\n0\n0"}, "s.txt, line 1: found 'x,y,w,h'"),
+        ({"s.txt": "x,y,w,h\n0\n0\n0\n1,2"}, "s.txt, line 5: found '1,2'"),
+        ({"s.txt": '1\n"1,5","2,5","3,5","4,5"\n0\n0'}, "s.txt, line 2.*a point for decimals"),
         ({"s.txt": "1\n1,5;2,5;3,5;4,5\n0\n0"}, "s.txt, line 2.*a point for decimals"),
         ({"s.txt": "1\n1,,2,3,4\n0\n0"}, "s.txt, line 2.*no field empty"),
         ({"s.txt": "1\n0\n1,2,inf,4\n0"}, "s.txt, line 3.*beyond"),

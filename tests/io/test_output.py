@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from devkit import InputError, Runner
-from devkit.io.output import open_atomic, write_atomic
+from devkit.io.output import staged, write_atomic
 from devkit.io.text import format_csv
 from tests.downloads import files_below
 
@@ -12,8 +12,8 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path):
     write_atomic(tmp_path / "a", b"old")
 
     def interrupt():
-        with open_atomic(tmp_path / "a") as file:
-            file.write(b"ne")
+        with staged(tmp_path / "a") as partial:
+            partial.write_bytes(b"ne")
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

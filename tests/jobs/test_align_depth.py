@@ -34,6 +34,15 @@ def test_a_folder_is_aligned_and_only_changes_are_done_again(raw, tmp_path):
     assert align_depth(DepthAligner(pinhole(), pinhole()), raw / "depth", out).steps_kept == 0
 
 
+def test_a_linked_folder_is_followed_unless_it_leads_back(raw, tmp_path):
+    (raw / "depth/take").rename(tmp_path / "disk")
+    (raw / "depth/take").symlink_to(tmp_path / "disk")
+    (raw / "depth/take/up").symlink_to(raw / "depth")
+    assert align_depth(ALIGNER, raw / "depth", tmp_path / "out").written["depth images"] == 2
+    with pytest.raises(devkit.InputError, match="inside the dataset"):
+        align_depth(ALIGNER, raw / "depth", tmp_path / "disk/out")
+
+
 def test_bayer_images_come_out_in_colour_on_both_grids(raw, tmp_path):
     align_depth(ALIGNER, raw / "depth", tmp_path / "out", color=raw / "color", bayer="RGGB")
     for folder, shape in ("color", (90, 120, 3)), ("color_on_depth", (30, 40, 3)):

@@ -43,6 +43,16 @@ def test_the_test_split_can_be_submitted(root, tmp_path):
     assert sent.written == report.written == {"scenarios": 1, "guesses": 2}
 
 
+def test_only_a_baselines_forecasts_are_replaced(root, tmp_path):
+    forecast(root / "val", tmp_path)
+    forecast(root / "train", tmp_path)
+    forecasts = devkit.read_forecasts(tmp_path / "forecasts.h5")
+    assert len(forecasts) == 36
+    devkit.write_forecasts(tmp_path / "forecasts.h5", forecasts)
+    with pytest.raises(devkit.InputError, match="is not a baseline's forecasts"):
+        forecast(root / "val", tmp_path)
+
+
 def test_learning_from_the_same_scenarios_is_noted(root, tmp_path):
     assert "mean nothing" in str(forecast(root / "val", tmp_path, train=root / "val"))
 

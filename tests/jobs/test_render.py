@@ -51,7 +51,7 @@ def test_a_picture_needs_no_extra_and_is_redrawn_for_other_results(walk, tmp_pat
 
 def test_nothing_is_written_for_a_frame_that_is_not_there_or_into_the_dataset(walk, tmp_path):
     dataset = devkit.open_dataset(walk)
-    with pytest.raises(devkit.NotAvailableError, match="no frame 999"):
+    with pytest.raises(devkit.NotAvailableError, match="no recorded frame 999"):
         devkit.render(dataset, tmp_path, frame=999)
     with pytest.raises(devkit.InputError, match="inside the dataset"):
         devkit.render(dataset, min(dataset.folders) / "videos")

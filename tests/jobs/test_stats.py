@@ -66,7 +66,7 @@ def test_printing_gives_the_tables_and_says_what_is_missing(cafe):
     lines = [" ".join(line.split()) for line in str(devkit.stats(cafe)).splitlines()]
     assert "train 1 4 8 2 4.0 2 1 2.0" in lines
     assert "test 1 1 - - - - - -" in lines
-    assert "There are no labels for 1 sequence." in lines
+    assert "There are no box labels for 1 sequence." in lines
 
 
 def test_labels_of_nobody_are_counted_but_not_plotted(download, tmp_path):

@@ -33,3 +33,10 @@ def test_the_viewer_is_started_on_loopback_without_analytics(generated, monkeypa
 def test_no_other_kind_of_file_is_overwritten(generated, tmp_path):
     with pytest.raises(devkit.InputError, match=r"end in \.rrd"):
         devkit.view(generated[0], tmp_path / "notes.txt")
+
+
+def test_only_a_recording_of_the_same_sequence_is_replaced(generated, town, tmp_path):
+    for _ in range(2):
+        devkit.view(generated[0], tmp_path / "a.rrd")
+    with pytest.raises(devkit.InputError, match="is not a recording of this sequence"):
+        devkit.view(devkit.open_dataset(town)[0], tmp_path / "a.rrd")

@@ -8,7 +8,7 @@ import numpy as np
 
 from devkit.errors import InputError
 from devkit.geometry import rotation
-from devkit.geometry.arrays import Array, Mask, factorize, map_distinct
+from devkit.geometry.arrays import factorize, map_distinct
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import RowError, refuse_rows
 from devkit.io.documents import Document, Record, batches
@@ -51,26 +51,19 @@ def read_cuboids(files: Iterable[tuple[int, Document]]) -> Boxes3D:
     """The records of some files, each given with its frame number, as they are written.
 
     `track_id` numbers the tracks in order of appearance, and the attribute `uuid` is the file's
-    own id. A record without one has −1 and "". If only some records have a score, the rest have 1.
+    own id. A record without one has −1 and "". If only some records have a score, the rest have 1,
+    and the attribute `is_scored` tells them apart.
     """
     parts = [_read_batch(batch) for batch in batches(files, lambda file: len(file[1].text))]
     boxes = Boxes3D.concatenate(parts or [_read_batch([])])
-    uuid, score = boxes.attributes["uuid"], boxes.require("score")
+    uuid, is_scored = boxes.attributes["uuid"], boxes.attributes["is_scored"]
     track_id = np.full(len(boxes), -1)
     track_id[uuid != ""] = factorize(uuid[uuid != ""])[1]
     return boxes.replace(
         track_id=track_id,
-        score=score if boxes.attributes["is_scored"].any() else None,
-        attributes={"uuid": uuid},
+        score=boxes.score if is_scored.any() else None,
+        attributes=boxes.attributes if 0 < is_scored.sum() < len(boxes) else {"uuid": uuid},
     )
-
-
-def repeats(*columns: Array) -> Mask:
-    """(N,) True for each row that agrees with an earlier one in all these (N,) columns."""
-    order = np.lexsort(columns)
-    is_repeat = np.zeros(len(order), bool)
-    is_repeat[order[1:]] = np.all([c[order[1:]] == c[order[:-1]] for c in columns], axis=0)
-    return is_repeat
 
 
 def _read_batch(files: list[tuple[int, Document]]) -> Boxes3D:

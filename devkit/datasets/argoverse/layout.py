@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class Stream(NamedTuple):
     prefix: str
     suffix: str
 
-    def file(self, timestamp: int) -> str:
+    def file(self, timestamp: int | str) -> str:
         """The name of the file of a moment."""
         return f"{self.prefix}_{timestamp}{self.suffix}"
 
@@ -84,7 +85,7 @@ class LogFolder:
                 f"{self.folder.path / CITY_FILE} is missing, so the log's city is unknown; "
                 "download the log again"
             )
-        return _read(self.folder, CITY_FILE).json(_City).city_name
+        return _read(self.folder, CITY_FILE).json(_City).city_name.strip().upper()
 
     def pose(self, timestamp: int) -> Transform:
         """`world_from_ego` at the exact time of a sweep or an image."""
@@ -98,7 +99,8 @@ class LogFolder:
     def cuboids(self, frame_times: Iterable[int]) -> Boxes3D:
         """The boxes of those moments that have a file. `frame` is a moment's place among them."""
         names, folder = self.files(LABELS), self._below(LABELS)
-        if not names and (others := folder.files):
+        unknown = set(folder.files).difference(names.values())
+        if others := sorted(n for n in unknown if not names or fnmatch(n, LABELS.file("*"))):
             raise InputError(
                 f"{folder.path / others[0]} is not named by the time of a sweep; "
                 f"files must be called {LABELS.prefix}_<nanoseconds>{LABELS.suffix}"

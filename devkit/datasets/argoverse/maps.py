@@ -10,10 +10,10 @@ import numpy as np
 
 from devkit.datasets.argoverse.vector_map import read_lanes
 from devkit.errors import InputError, NotAvailableError
-from devkit.geometry.arrays import Array, Floats, Ints
+from devkit.geometry.arrays import Array, Floats, Ints, find
 from devkit.io.documents import Document
 from devkit.maps.city import CityMap
-from devkit.maps.lanes import Lanes, find
+from devkit.maps.lanes import Lanes
 from devkit.maps.raster import Raster
 
 MAP_FOLDER = "map_files"
@@ -73,9 +73,10 @@ def open_maps(folder: str | os.PathLike[str]) -> Maps:
 
 def maps_beside(data: Path) -> Maps:
     """The maps in the nearest `map_files` at or above a folder of data."""
-    for folder in [data.absolute(), *data.absolute().parents[:_LEVELS_ABOVE]]:
-        if maps := Maps(folder / MAP_FOLDER):
-            return maps
+    for path in data.absolute(), data.resolve():
+        for folder in [path, *path.parents[:_LEVELS_ABOVE]]:
+            if maps := Maps(folder / MAP_FOLDER):
+                return maps
     raise NotAvailableError(
         f"there is no {MAP_FOLDER} folder in or above {data}; put the maps there, or name their "
         "folder with --maps"
@@ -131,7 +132,8 @@ class _CityFiles:
     def _require(self, kind: str) -> Path:
         if not (path := self._path(kind)).is_file():
             raise NotAvailableError(
-                f"the map of {self.city} lacks {path}; unpack all of the maps into that folder"
+                f"the map of {self.city} lacks {path}; unpack all of the maps into that folder. "
+                "`devkit eval` can do without: --no-maps"
             )
         return path
 

@@ -163,7 +163,8 @@ def read_files(
         raise InputError("name at least one scenario")
     chunks = (names[at : at + _FILES_PER_CHUNK] for at in range(0, len(names), _FILES_PER_CHUNK))
     task = functools.partial(_read_chunk, folder, others)
-    parts = (runner or Runner()).map(task, chunks, title="Reading", total=len(names), unit="file")
+    runner = runner or Runner()
+    parts = runner.map(task, chunks, title="Reading", total=len(names), unit="file", size=len)
     return Scenarios.of(one for part in parts for one in part)
 
 
@@ -220,5 +221,5 @@ def one_split(
 def _split_of(folder: Folder) -> str | None:
     """The official archives unpack to train/data, val/data and test_obs/data."""
     path = folder.path.absolute()
-    name = (path.parent if path.name == "data" else path).name.lower()
+    name = (path.parent if path.name.lower() == "data" else path).name.lower()
     return next((split for split in ("train", "val", "test") if name.startswith(split)), None)

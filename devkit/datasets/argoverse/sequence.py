@@ -14,13 +14,12 @@ from devkit.datasets.argoverse.calibration import (
     ArgoverseRig,
     read_calibration,
 )
-from devkit.datasets.argoverse.labels import repeats
 from devkit.datasets.argoverse.layout import LABELS, POSES, SENSORS, LogFolder
 from devkit.datasets.argoverse.recognition import CALIBRATION_FILE
 from devkit.datasets.parts import Annotated, Part
 from devkit.datasets.sequence import Sequence, remembered
 from devkit.errors import NotAvailableError
-from devkit.geometry.arrays import Ints, read_only
+from devkit.geometry.arrays import Ints, read_only, repeats
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.camera import Camera

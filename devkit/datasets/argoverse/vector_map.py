@@ -9,9 +9,9 @@ from xml.parsers import expat
 import numpy as np
 
 from devkit.errors import InputError
-from devkit.geometry.arrays import Array, Floats, Ints, map_distinct
+from devkit.geometry.arrays import Array, Floats, Ints, find, map_distinct
 from devkit.io.documents import Document, blame
-from devkit.maps.lanes import Lanes, find
+from devkit.maps.lanes import Lanes
 from devkit.maps.polylines import Polylines
 from devkit.maps.ragged import Ragged
 

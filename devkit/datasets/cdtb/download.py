@@ -35,7 +35,7 @@ def _sequence_folders(root: Path) -> list[Path]:
     present = [name for name in Folder.open(root).folders if _is_sequence(root / name)]
     if not present or not (listing := root / layout.LIST).is_file():
         return [root / name for name in present]
-    listed = [line.strip() for line in layout.read_text(listing).splitlines()]
+    listed = list(map(_listed_name, layout.read_text(listing).splitlines()))
     for line, name in enumerate(listed, 1):
         if name and name not in present:
             raise InputError(
@@ -43,6 +43,12 @@ def _sequence_folders(root: Path) -> list[Path]:
                 f"sequence, or remove the line. Without {layout.LIST}, all that are there are used"
             )
     return [root / name for name in present if name in listed or not any(listed)]
+
+
+def _listed_name(line: str) -> str:
+    """The folder that a line names, as a shell or a spreadsheet wrote it; "" for a comment."""
+    name = line.strip(' \t,;"').removeprefix("./").rstrip("/")
+    return "" if name.startswith("#") else name
 
 
 def _open_sequence(folder: Path, number: int) -> CDTBSequence:
@@ -55,10 +61,10 @@ def _open_sequence(folder: Path, number: int) -> CDTBSequence:
     if layout.TRUTH in files.files:
         parts[Part("boxes2d", layout.COLOR)] = folder / layout.TRUTH
     tag_files = {
-        name.removesuffix(suffix): name
+        name[: -len(suffix)]: name
         for suffix in layout.TAG_SUFFIXES
         for name in files.files
-        if name.endswith(suffix)
+        if name.lower().endswith(suffix)
     }
     return CDTBSequence(
         name=folder.name,

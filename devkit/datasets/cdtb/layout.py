@@ -44,11 +44,11 @@ class Description(Record, frozen=True):
 
     @classmethod
     def read(cls, folder: Path) -> "Description":
-        """From a sequence's folder. As in the VOT toolkit, lines without "=" are skipped."""
+        """From a sequence's folder. As in the VOT toolkit, lines without a value are skipped."""
         if not (path := folder / DESCRIPTION).is_file():
             return cls()
-        pairs = (line.partition("=") for line in read_text(path).splitlines())
-        entries = {key.strip(): value.strip() for key, equals, value in pairs if equals}
+        pairs = re.findall(r"(?m)^([^=:\n]*)[=:](.*)", read_text(path).replace("\r", "\n"))
+        entries = {key.strip().lower(): value.strip() for key, value in pairs}
         with blame(path, "correct that line"):
             return msgspec.convert(entries, cls, strict=False)
 

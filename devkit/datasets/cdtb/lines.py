@@ -5,6 +5,7 @@
 
 import codecs
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -16,6 +17,7 @@ from devkit.io.documents import Document
 
 _LARGEST = 1e9  # Pixels. Anything larger is a tracker that has diverged.
 _TO_SPACES = bytes.maketrans(b',;\t"', b"    ")
+_HEADER = re.compile(rb'(?![ "]*(nan|inf|m\d))[ "#]*[a-z][^\n\0]*\n', re.IGNORECASE)
 _REGION = "a line is x,y,width,height, or nan,nan,nan,nan where there is no box"
 
 
@@ -36,53 +38,96 @@ class Regions(NamedTuple):
         return ~np.isnan(self.xywh[:, 0])
 
     @classmethod
-    def checked(cls, xywh: Floats, place: str, enclosed: int = 0) -> "Regions":
-        """One NaN voids a box. `place` and a number from 1 name a row that cannot be a box."""
+    def checked(cls, xywh: Floats, place: str, enclosed: int = 0, first: int = 1) -> "Regions":
+        """One NaN voids a box. `place` and a number from `first` name an impossible one."""
         xywh = np.where(np.isnan(xywh).any(axis=1, keepdims=True), np.nan, xywh)
         if len(bad := np.argwhere(np.abs(xywh) > _LARGEST)):
             raise InputError(
-                f"{place} {bad[0, 0] + 1}: the box {xywh[bad[0, 0]].tolist()} is beyond "
+                f"{place} {bad[0, 0] + first}: the box {xywh[bad[0, 0]].tolist()} is beyond "
                 f"±{_LARGEST:g} pixels; give NaN where there is no box"
             )
         return cls(xywh, enclosed)
 
 
+class Lines(NamedTuple):
+    """A file's lines below any header. Each ends in one line feed, with no comma before it.
+
+    Attributes:
+        path: For messages.
+        text: The lines.
+        first: The number of the first one in the file.
+    """
+
+    path: Path
+    text: bytes
+    first: int
+
+    @classmethod
+    def of(cls, document: Document) -> "Lines":
+        """However the file was saved."""
+        text = document.text.removeprefix(codecs.BOM_UTF8)
+        text = re.sub(rb"\r{0,2}\n|\r", b"\n", text) if b"\r" in text else text
+        text += b"" if text.endswith(b"\n") or not text else b"\n"
+        if any(end in text for end in (b",\n", b", \n")):
+            text = re.sub(rb"(?<![, ])[, ]+\n", b"\n", text)
+        header = _HEADER.match(text)
+        return cls(document.path, text[header.end() if header else 0 :], 2 if header else 1)
+
+    def place(self, row: int) -> str:
+        """The file and line of a row."""
+        return f"{self.path}, line {self.first + row}"
+
+    def refuse(self, bad: Mask, expected: str) -> None:
+        """Complain about the first of (N,) rows that is bad."""
+        if bad.any():
+            raise self.complaint(int(bad.argmax()), expected)
+
+    def complaint(self, row: int, expected: str) -> InputError:
+        """What a row holds, and what it should."""
+        found = self.text.split(b"\n")[row].decode(errors="replace")
+        if "\0" in found or "\ufffd" in found:
+            return InputError(f"{self.place(row)}: this is not UTF-8; save it as such")
+        shown = repr(found[:60]) if found.strip() else "no number, but every frame needs an entry"
+        return InputError(f"{self.place(row)}: found {shown}; {expected}")
+
+
 def read_regions(document: Document) -> Regions:
     """Ground truth or results. A line of one number is a code, and all codes mean "no box"."""
-    text = _plain(document).rstrip() + b"\n"
+    lines = Lines.of(document)
+    text = lines.text.rstrip() + b"\n"
     is_mask = np.frombuffer(text, np.uint8)[_line_edges(text)[:-1]] == ord("m")
     numbers = re.sub(rb"(?m)^m", b"", text) if is_mask.any() else text
-    values, widths = _numbers(document, numbers, _REGION)
+    values, widths = _numbers(lines._replace(text=numbers), _REGION)
     is_shape = is_mask | ((widths >= 6) & (widths % 2 == 0))
     is_box = (widths == 4) & ~is_mask
-    _refuse(document, ~(is_box | (widths == 1) | is_shape) | (is_mask & (widths < 4)), _REGION)
-
+    lines.refuse(~(is_box | (widths == 1) | is_shape) | (is_mask & (widths < 4)), _REGION)
     xywh, firsts = np.full((len(widths), 4), np.nan), widths.cumsum() - widths
     xywh[is_box] = values[firsts[is_box, np.newaxis] + np.arange(4)]
     for line in np.flatnonzero(is_shape):
         shape = values[firsts[line] :][: widths[line]]
         xywh[line] = enclose_mask(shape) if is_mask[line] else enclose_polygon(shape)
-    return Regions.checked(xywh, f"{document.path}, line", int(is_shape.sum()))
+    return Regions.checked(xywh, f"{document.path}, line", int(is_shape.sum()), lines.first)
 
 
-def read_values(document: Document) -> tuple[Floats, Mask]:
+def read_values(
+    lines: Lines, expected: str = "a line holds one number, with a point for decimals"
+) -> tuple[Floats, Mask]:
     """(N,) the number on each line, and (N,) True where the line is blank and that number is 0."""
-    expected = "a line holds one number, with a point for decimals"
-    numbers, widths = _numbers(document, _plain(document), expected)
-    _refuse(document, widths > 1, expected)
+    numbers, widths = _numbers(lines, expected)
+    lines.refuse(widths > 1, expected)
     values = np.zeros(len(widths))
     values[widths == 1] = numbers
     return values, widths == 0
 
 
-def read_tag(document: Document) -> Mask:
-    """(N,) True on the lines that hold 1."""
-    text = _plain(document).translate(None, b' \t"')
-    edges = _line_edges(text)
-    first = np.frombuffer(text, np.uint8)[edges[:-1]]
-    is_set, lengths = first == ord("1"), np.diff(edges) - 1
-    _refuse(document, lengths != (is_set | (first == ord("0"))), "a line is 0 or 1")
-    return np.asarray(is_set)
+def read_tag(document: Document, frames: int) -> Mask:
+    """(frames,) True on the lines that hold 1. As in the VOT toolkit, any length will do."""
+    lines, expected = Lines.of(document), "a line is 0 or 1"
+    values, is_blank = read_values(lines, expected)
+    lines.refuse((values != 0) & (values != 1), expected)
+    if not is_blank[frames:].all():
+        lines.refuse(is_blank[:frames], "remove it, since there are more lines than frames")
+    return np.pad(values[:frames] == 1, (0, max(0, frames - len(values))))
 
 
 def enclose_polygon(corners: Floats) -> Floats:
@@ -103,21 +148,14 @@ def enclose_mask(mask: Floats) -> Floats:
     return np.array([x + first, y + top[0], last - first + 1, bottom[-1] - top[0] + 1])
 
 
-def _plain(document: Document) -> bytes:
-    """The text with every line ending in one line feed, and no comma before it."""
-    text = document.text.removeprefix(codecs.BOM_UTF8)
-    text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-    text += b"" if text.endswith(b"\n") or not text else b"\n"
-    return re.sub(rb",+\n", b"\n", text) if b",\n" in text else text
-
-
 def _line_edges(text: bytes) -> Ints:
     """(N + 1,) where each line starts, and where the last one ends."""
     return np.flatnonzero(np.frombuffer(b"\n" + text, np.uint8) == ord("\n"))
 
 
-def _numbers(document: Document, text: bytes, expected: str) -> tuple[Floats, Ints]:
+def _numbers(lines: Lines, expected: str) -> tuple[Floats, Ints]:
     """All numbers in turn, and (N,) how many each line has."""
+    text = lines.text
     spaced, edges = text.translate(_TO_SPACES), _line_edges(text)
 
     def per_line(marks: Mask) -> Ints:
@@ -125,14 +163,16 @@ def _numbers(document: Document, text: bytes, expected: str) -> tuple[Floats, In
 
     is_gap = np.frombuffer(b" " + spaced, np.uint8) <= ord(" ")
     widths = per_line(is_gap[:-1] & ~is_gap[1:])
-    values = _floats(document, spaced.decode("ascii", "replace"), expected)
+    values = _floats(lines, spaced.decode("ascii", "replace"), expected)
     commas = per_line(np.frombuffer(text, np.uint8) == ord(","))
     remedy = "use one kind of separator, a point for decimals, and leave no field empty"
-    _refuse(document, (commas > 0) & (commas != widths - 1), remedy)
+    lines.refuse((commas > 0) & (commas != widths - 1), remedy)
+    if b'"' in text and (quoted := re.search(rb'"-?\d+,\d+"', text)):
+        raise lines.complaint(text.count(b"\n", 0, quoted.start()), remedy)
     return values, widths
 
 
-def _floats(document: Document, text: str, expected: str) -> Floats:
+def _floats(lines: Lines, text: str, expected: str) -> Floats:
     try:
         values = msgspec.convert(text.split(), list[float], strict=False)
     except msgspec.ValidationError:  # Either a fault, or a spelling that JSON lacks, such as .5
@@ -141,18 +181,5 @@ def _floats(document: Document, text: str, expected: str) -> Floats:
             try:
                 values += map(float, line.split())
             except ValueError:
-                raise _complaint(document, number, expected) from None
+                raise lines.complaint(number, expected) from None
     return np.fromiter(values, np.float64, len(values))
-
-
-def _refuse(document: Document, bad: Mask, expected: str) -> None:
-    if bad.any():
-        raise _complaint(document, int(bad.argmax()), expected)
-
-
-def _complaint(document: Document, line: int, expected: str) -> InputError:
-    found = _plain(document).split(b"\n")[line].decode(errors="replace")
-    if "\0" in found or "\ufffd" in found:
-        return InputError(f"{document.path}, line {line + 1}: this is not UTF-8; save it as such")
-    shown = repr(found[:60]) if found.strip() else "an empty line, but every frame needs one entry"
-    return InputError(f"{document.path}, line {line + 1}: found {shown}; {expected}")

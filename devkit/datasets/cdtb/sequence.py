@@ -76,13 +76,10 @@ class CDTBSequence(Sequence):
     @remembered
     def frame_tags(self) -> Mapping[str, Mask]:
         """(length,) masks by name, from the tag files. Frames past a file's end are not tagged."""
-        masks = {}
-        for name, file in sorted(self.tag_files.items()):
-            written = read_tag(Document.read(self.folder / file))[: self.length()]
-            masks[name] = read_only(
-                np.append(written, np.zeros(self.length() - len(written), bool))
-            )
-        return masks
+        return {
+            name: read_only(read_tag(Document.read(self.folder / file), self.length()))
+            for name, file in sorted(self.tag_files.items())
+        }
 
     def computed_tags(self, *, runner: Runner | None = None) -> dict[str, Mask]:
         """(length,) masks of the attributes that follow from the boxes, by the paper's rules.
@@ -94,9 +91,7 @@ class CDTBSequence(Sequence):
         if DEPTHS in self.parts:
             rows, metres = np.flatnonzero(~np.isnan(xywh[:, 0])), np.full(len(xywh), np.nan)
             tasks = [(self.frame(row + 1).path("depth"), xywh[row]) for row in rows.tolist()]
-            medians = (runner or Runner()).map(
-                _median_depth, tasks, title="Reading depth", total=len(tasks), size=lambda _: 1
-            )
+            medians = (runner or Runner()).map(_median_depth, tasks, title="Reading depth")
             metres[rows] = list(medians)
             masks["depth-change"] = attributes.changes(metres)
         return masks

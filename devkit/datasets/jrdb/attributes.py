@@ -1,12 +1,12 @@
 """What JRDB works out from each box."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from devkit.errors import InputError
 from devkit.geometry.arrays import Ints, Mask
+from devkit.geometry.boxes import SameBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.points import PointCloud
@@ -16,8 +16,6 @@ FULLY_OCCLUDED = 3
 
 # What the benchmark leaves unscored: square pixels, LiDAR points and metres.
 MIN_AREA, MIN_POINTS, MAX_RANGE = 500, 10, 25
-
-_Boxes = TypeVar("_Boxes", Boxes2D, Boxes3D)
 
 
 def is_scored(boxes: Boxes2D | Boxes3D) -> Mask:
@@ -33,8 +31,8 @@ def is_scored(boxes: Boxes2D | Boxes3D) -> Mask:
 
 
 def derive_attributes(
-    boxes: _Boxes, scans: PointCloud | Callable[[int], PointCloud] | None = None
-) -> _Boxes:
+    boxes: SameBoxes, scans: PointCloud | Callable[[int], PointCloud] | None = None
+) -> SameBoxes:
     """The boxes of a frame or a sequence, with their derived attributes worked out afresh.
 
     Those are `scored`; `area` in 2D; and `distance`, `observation_angle` and `num_points` in 3D.

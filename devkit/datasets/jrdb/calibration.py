@@ -19,6 +19,7 @@ from devkit.geometry.camera import PinholeCamera
 from devkit.geometry.cylinder import CylinderCamera
 from devkit.geometry.distortion import Distortion
 from devkit.geometry.rig import PANORAMA, Rig
+from devkit.geometry.table import LARGEST
 from devkit.geometry.transform import EGO, OPTICAL_FROM_BODY, Transform
 from devkit.io.calibration import Triple, published_rig
 from devkit.io.documents import Record, blame, read_yaml
@@ -129,8 +130,10 @@ def _read_lidars(path: Path) -> dict[str, Transform]:
     mounts, lidars = read_yaml(path, _DefaultsFile).calibrated, {}
     for name, entry in zip(LIDARS, _Mounts.__struct_fields__, strict=True):
         mount: _Mount = getattr(mounts, entry)
-        turn = rotation.from_angles(*reversed(mount.rotation))
         with blame(key := f"{path}: calibrated.{entry}", "correct that entry"):
+            if not np.all(np.abs([*mount.rotation, *mount.translation]) < LARGEST):
+                raise InputError("its figures must be finite")
+            turn = rotation.from_angles(*reversed(mount.rotation))
             shift = -turn @ mount.translation  # The file's translation is subtracted first.
             lidars[name] = Transform(turn, shift, target=EGO, source=name, provenance=key)
     return lidars

@@ -53,14 +53,13 @@ def open_jrdb(folder: Path) -> Dataset | None:
 
 
 def _find_roots(folder: Path) -> dict[Path, dict[str, dict[Part, Path]]]:
-    if parts := layout.find_parts(folder):
-        return {folder: parts}
+    if (own := layout.find_parts(folder)) and not _is_our_output(folder, own):
+        return {folder: own}
     below = [*layout.entries(folder), *layout.entries(folder / _ARCHIVE_PREFIX)]
     readable = (root for root in below if root.is_dir() and os.access(root, os.R_OK | os.X_OK))
     found = {root: layout.find_parts(root) for root in readable}
-    return {
-        root: parts for root, parts in found.items() if parts and not _is_our_output(root, parts)
-    }
+    found = {root: one for root, one in found.items() if one and not _is_our_output(root, one)}
+    return found or ({folder: own} if own else {})
 
 
 def _is_our_output(root: Path, parts: dict[str, dict[Part, Path]]) -> bool:

@@ -12,10 +12,10 @@ from devkit.errors import MISSING_REMEDY, InputError
 from devkit.evaluation.argoverse.logs import NOTHING, Source
 from devkit.geometry.arrays import Floats, Ints, ratio, wrap_angle
 from devkit.geometry.boxes3d import Boxes3D
+from devkit.geometry.table import MOST_BOXES_PER_FRAME
 from devkit.io.text import count_of
 
 MAX_RANGE = 100.0
-MOST_BOXES_PER_FRAME = 10_000
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,15 @@ class Comparison:
 
 def review(run: str, logs: Iterable[Comparison], is_tracking: bool, lenient: bool) -> list[str]:
     """What a reader of one run's scores should know, unless it is reason to refuse the run."""
-    omitted, strays, classes, unscored = 0, 0, Counter[str](), False
+    omitted, strays, classes, unscored = 0, 0, Counter[str](), 0
     for log in logs:
         if len(log.omitted) and not (is_tracking or lenient):
             others = f", as are {len(log.omitted) - 1:,} more" if len(log.omitted) > 1 else ""
             raise InputError(f"{log.place(log.omitted[0])} is missing{others}; {MISSING_REMEDY}")
         omitted, strays = omitted + len(log.omitted), strays + log.strays
         classes.update(log.results.require("category"))
-        unscored |= log.results.score is None and len(log.results) > 0
+        is_scored = log.results.attributes.get("is_scored", log.results.score is not None)
+        unscored += int(np.sum(~np.broadcast_to(is_scored, len(log.results))))
     notes = []
     if unknown := [name for name in classes if name not in CATEGORIES]:
         count = sum(classes[name] for name in unknown)
@@ -95,7 +96,7 @@ def review(run: str, logs: Iterable[Comparison], is_tracking: bool, lenient: boo
     if strays:
         notes.append(f"{count_of(strays, 'file')} of no labelled sweep left out")
     if unscored and not is_tracking:
-        notes.append("boxes without a score were given 1")
+        notes.append(f"{unscored:,} of {classes.total():,} boxes have no score, and were given 1")
     return [f"{run}: {note}." for note in notes]
 
 

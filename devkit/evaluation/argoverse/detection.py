@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from devkit.datasets.argoverse.labels import repeats
 from devkit.errors import InputError
 from devkit.evaluation.argoverse.comparison import (
     MAX_RANGE,
@@ -16,7 +15,7 @@ from devkit.evaluation.argoverse.comparison import (
 )
 from devkit.evaluation.argoverse.protocols import Protocol
 from devkit.evaluation.scores import Curves, Figures, Scores
-from devkit.geometry.arrays import Floats, Mask
+from devkit.geometry.arrays import Floats, Mask, repeats
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.io.documents import blame
 from devkit.maps.city import CityMap

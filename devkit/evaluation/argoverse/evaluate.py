@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from devkit._arguments import listed, one_of
 from devkit.datasets.argoverse.maps import maps_beside, open_maps
 from devkit.datasets.argoverse.scenarios import (
     FUTURE_STEPS,
@@ -30,18 +31,12 @@ from devkit.evaluation.argoverse.protocols import (
     Protocol,
 )
 from devkit.evaluation.argoverse.tracking import score_tracks
-from devkit.evaluation.options import (
-    choose_protocols,
-    listed,
-    one_of,
-    select,
-    some_of,
-)
-from devkit.evaluation.scores import Evaluation, Scores
+from devkit.evaluation.options import choose_protocols, select
+from devkit.evaluation.scores import Evaluation, Scores, why_they_differ
 from devkit.formats import predictions
 from devkit.io.documents import blame
 from devkit.io.runner import Runner
-from devkit.io.text import count_of
+from devkit.io.text import count_of, some_of
 from devkit.io.tree import Folder
 from devkit.maps.city import CityMap
 
@@ -128,9 +123,7 @@ class _Job:
         is_tracking, folder = self.benchmark == TRACKING, logs[0].folder
         maps = None if is_tracking else self._maps(folder.folder.path if folder else None)
         task = functools.partial(_compare, list(runs.values()))
-        by_log = (self.runner or Runner()).map(
-            task, logs, title="Reading", total=len(logs), unit="log", size=lambda _: 1
-        )
+        by_log = (self.runner or Runner()).map(task, logs, title="Reading", unit="log")
         scores, notes = {}, list[str]()
         for name, compared in zip(runs, zip(*by_log, strict=True), strict=True):
             notes += review(name, compared, is_tracking, lenient)
@@ -193,14 +186,6 @@ class _Job:
         settings: dict[str, Any],
         notes: list[str],
     ) -> Evaluation:
-        if any(
-            scores["corrected"].overall != scores["official"].overall
-            for scores in runs.values()
-            if scores.keys() >= {"corrected", "official"}
-        ):
-            notes.insert(
-                0, f"The two differ because the official code {BENCHMARKS[self.benchmark]}."
-            )
         scored = set(chosen)
         return Evaluation(
             benchmark=self.benchmark,
@@ -208,7 +193,7 @@ class _Job:
             sequences=chosen,
             left_out=[name for name in everything if name not in scored],
             settings={"split": self.splits, **settings},
-            notes=notes,
+            notes=why_they_differ(runs, BENCHMARKS[self.benchmark]) + notes,
         )
 
 

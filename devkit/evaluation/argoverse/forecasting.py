@@ -13,14 +13,13 @@ from devkit.datasets.argoverse.scenarios import OBSERVED_STEPS, Scenarios
 from devkit.errors import InputError, NotAvailableError
 from devkit.evaluation.argoverse.logs import run_name
 from devkit.evaluation.argoverse.protocols import Protocol
-from devkit.evaluation.options import some_of
 from devkit.evaluation.scores import Figures, Scores
 from devkit.formats.argoverse_forecasts import SUFFIXES, decode_forecasts, read_forecasts
-from devkit.geometry.arrays import Floats, Ints, Mask, factorize
+from devkit.geometry.arrays import Floats, Ints, Mask, factorize, find
 from devkit.io.documents import Document
+from devkit.io.text import some_of
 from devkit.io.tree import Folder
 from devkit.maps.city import CityMap
-from devkit.maps.lanes import find
 from devkit.metrics.forecasting import Forecasts, displacement_errors, top_guesses
 
 Predictions: TypeAlias = str | os.PathLike[str] | Forecasts | Mapping[int, ArrayLike]
@@ -37,13 +36,17 @@ def find_forecasts(results: Predictions) -> dict[str, Forecasts]:
     if (path := Path(results)).suffix.lower() in SUFFIXES:
         return {path.stem: read_forecasts(path)}
     top, runs = Folder.open(path), {}
-    for folder, names in top.search(lambda one: [n for n in one.files if n.endswith(SUFFIXES)]):
+    for folder, names in top.search(_forecast_files):
         for name in names:
             file = Document(folder.path / name, folder.read(name))
             runs[run_name(top.path, file.path.with_suffix(""))] = decode_forecasts(file)
     if not runs:
         raise InputError(f"{top.path} holds no forecasts: expected an .h5 file in it or below")
     return runs
+
+
+def _forecast_files(folder: Folder) -> list[str]:
+    return [name for name in folder.files if name.lower().endswith(SUFFIXES)]
 
 
 @dataclass(frozen=True)

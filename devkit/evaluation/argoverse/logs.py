@@ -19,7 +19,7 @@ from devkit.errors import InputError, NotAvailableError
 from devkit.evaluation.options import by_sequence
 from devkit.geometry.arrays import Ints, map_distinct
 from devkit.geometry.boxes3d import Boxes3D
-from devkit.geometry.table import refuse_rows
+from devkit.geometry.table import MOST_FRAMES, refuse_rows
 from devkit.geometry.transform import EGO, require_reference
 from devkit.io.documents import blame
 from devkit.io.tree import Folder
@@ -30,7 +30,6 @@ InMemory: TypeAlias = Boxes3D | Iterable[Boxes3D] | Mapping[int, Boxes3D]
 Results: TypeAlias = str | os.PathLike[str] | InMemory | Mapping[str, InMemory]
 Truth: TypeAlias = Results | Dataset | Sequence
 
-MOST_FRAMES = 1_000_000
 
 NOTHING = Boxes3D(
     np.empty((0, 3)),
@@ -78,7 +77,7 @@ class Source:
                 boxes, frames = Boxes3D.concatenate([NOTHING, *tables]), np.sort(list(by_frame))
             frame = boxes.require("frame")
             refuse_rows((frame < 0) | (frame >= MOST_FRAMES), "frames are numbered from 0")
-        return cls(name, place, None, boxes[np.argsort(frame, kind="stable")], frames)
+        return cls(name, place, None, boxes.sorted_by_frame(), frames)
 
     @property
     def split(self) -> str | None:

@@ -49,10 +49,8 @@ def _choose(
     chosen: Mask,
 ) -> None:
     partner, weight = np.full(len(label_track), -1), np.zeros(len(label))
-    has_label, has_result = (
-        np.zeros(len(label_track), np.bool_),
-        np.zeros(len(result_track), np.bool_),
-    )
+    has_label = np.zeros(len(label_track), np.bool_)
+    has_result = np.zeros(len(result_track), np.bool_)
     assigned = np.zeros(len(label), np.bool_)
     for frame in range(starts.shape[1] - 1):
         pairs = range(starts[2, frame], starts[2, frame + 1])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from devkit.datasets.argoverse.labels import CATEGORIES, repeats
+from devkit.datasets.argoverse.labels import CATEGORIES
 from devkit.errors import InputError
 from devkit.evaluation.argoverse.comparison import (
     MAX_RANGE,
@@ -18,7 +18,7 @@ from devkit.evaluation.argoverse.logs import Source
 from devkit.evaluation.argoverse.matching import match
 from devkit.evaluation.argoverse.protocols import Protocol
 from devkit.evaluation.scores import Figures, Scores
-from devkit.geometry.arrays import Array, Floats, factorize, map_distinct
+from devkit.geometry.arrays import Array, Floats, factorize, map_distinct, repeats
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.overlap import near_pairs
 from devkit.io.documents import blame

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from devkit._arguments import listed
 from devkit.datasets.cdtb.download import open_cdtb
 from devkit.datasets.cdtb.layout import TRUTH
 from devkit.datasets.cdtb.sequence import CDTBSequence, cdtb_sequences
@@ -17,11 +18,11 @@ from devkit.errors import InputError
 from devkit.evaluation.cdtb.protocols import OFFICIAL_FAULTS, PROTOCOLS, Protocol
 from devkit.evaluation.cdtb.runs import Load, Results, find_runs
 from devkit.evaluation.cdtb.scoring import compare, scored_frames, summarise
-from devkit.evaluation.options import choose_protocols, listed, some_of
-from devkit.evaluation.scores import Evaluation, Scores
+from devkit.evaluation.options import choose_protocols
+from devkit.evaluation.scores import Evaluation, Scores, why_they_differ
 from devkit.geometry.arrays import Mask
 from devkit.io.runner import Runner
-from devkit.io.text import count_of
+from devkit.io.text import count_of, some_of
 from devkit.metrics.long_term import Trace
 
 Truth: TypeAlias = str | os.PathLike[str] | Dataset | Sequence
@@ -64,9 +65,7 @@ def evaluate_cdtb(
 
     tasks = [(one, run.sequences[one.name]) for run in runs.values() for one in chosen]
     task = partial(_compare, rules, missing_confidence)
-    done = (runner or Runner()).map(
-        task, tasks, title="Scoring", total=len(tasks), unit="sequence", size=lambda _: 1
-    )
+    done = (runner or Runner()).map(task, tasks, title="Scoring", unit="sequence")
     tags = [_pooled_tags(chosen, one) if one.further_measures else {} for one in rules]
     scores: dict[str, dict[str, Scores]] = {}
     notes = list(_truth_notes(chosen))
@@ -77,15 +76,13 @@ def evaluate_cdtb(
             for rule, traces, masks in zip(rules, by_protocol, tags, strict=True)
         }
         notes += _enclosure_notes(run, sum(one.enclosed for one in compared))
-    if {"corrected", "official"} <= {one.name for one in rules}:
-        notes.insert(0, f"The two differ because the official code {OFFICIAL_FAULTS}.")
     return Evaluation(
         benchmark="cdtb",
         runs=dict(sorted(scores.items(), key=lambda item: -item[1][rules[0].name]["F"])),
         sequences=names,
         left_out=[name for name in dataset.sequences if name not in names],
         settings={"missing_confidence": missing_confidence},
-        notes=notes,
+        notes=why_they_differ(scores, OFFICIAL_FAULTS) + notes,
     )
 
 
@@ -139,5 +136,6 @@ def _enclosure_notes(whose: str, count: int) -> Iterator[str]:
     if count:
         yield (
             f"{whose} has a polygon or mask in {count_of(count, 'frame')}. Their enclosing boxes "
-            "were scored, whereas the VOT toolkit scores the shapes."
+            "were scored, whereas the VOT toolkit scores the shapes. If they are meant as boxes, "
+            "look for decimal commas or extra columns."
         )

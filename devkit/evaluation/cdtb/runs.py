@@ -9,9 +9,9 @@ import numpy as np
 
 from devkit.datasets.cdtb.lines import Regions
 from devkit.errors import InputError
-from devkit.evaluation.options import some_of
 from devkit.formats.vot import EXPERIMENT, ResultFile, Trajectory
 from devkit.geometry.boxes2d import Boxes2D
+from devkit.io.text import some_of
 from devkit.io.tree import Folder
 
 Results: TypeAlias = str | os.PathLike[str] | Boxes2D | Mapping[str, Boxes2D]

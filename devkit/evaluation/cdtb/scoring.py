@@ -96,10 +96,11 @@ def _by_tag(
     attributes: dict[str, Figures] = {}
     absences: dict[str, Figures] = {}
     for name, mask in tags.items():
-        trace = pooled.select(mask & ~pooled.visible if name in _ABSENCES else mask)
+        is_absence = name.lower() in _ABSENCES
+        trace = pooled.select(mask & ~pooled.visible if is_absence else mask)
         if not (frames := len(trace.visible)):
             continue
-        if name in _ABSENCES:
+        if is_absence:
             absences[name] = {
                 "TNR": long_term.true_negative_rate(trace, threshold),
                 "frames": frames,

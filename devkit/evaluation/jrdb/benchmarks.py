@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from devkit.datasets.parts import Part
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.rig import PANORAMA
-
-AnyBoxes: TypeAlias = Boxes2D | Boxes3D
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ import numpy as np
 from devkit._compiled import compiled
 from devkit.datasets.jrdb.attributes import OCCLUSION_LEVELS
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
-from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.protocols import Protocol
 from devkit.geometry.arrays import Array, Floats, Ints, Mask, ratio
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.footprints import MOST_VERTICES, footprints, shared_polygon, shoelace
 from devkit.geometry.overlap import extent, heights, intersections, near_pairs
@@ -183,10 +183,8 @@ def _official_areas(labels: Floats, results: Floats, rows: Ints, columns: Ints) 
         if shoelace(polygon, count) > 1e-12:
             for vertex in range(count):
                 x, y = polygon[vertex, 0], polygon[vertex, 1]
-                bearing, at = (
-                    np.copysign(1 - x / (abs(x) + abs(y) + 1e-300), y),
-                    vertex,
-                )  # As atan2.
+                bearing = np.copysign(1 - x / (abs(x) + abs(y) + 1e-300), y)  # Ordered as atan2.
+                at = vertex
                 while at and bearings[at - 1] > bearing:
                     bearings[at] = bearings[at - 1]
                     ordered[at, 0], ordered[at, 1] = ordered[at - 1, 0], ordered[at - 1, 1]

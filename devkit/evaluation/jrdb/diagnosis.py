@@ -6,15 +6,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from devkit.evaluation.jrdb.benchmarks import AnyBoxes
+from devkit.datasets.jrdb.layout import PANORAMA_HEIGHT, PANORAMA_WIDTH
 from devkit.evaluation.jrdb.comparison import Comparison, Objects
 from devkit.evaluation.jrdb.protocols import CORRECTED
 from devkit.geometry.arrays import Ints
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 
 _SAMPLE_BOXES = 12_000
 _MOST_SHIFT = 2
+_PANORAMA = PANORAMA_WIDTH, PANORAMA_HEIGHT
 _LEAST_GAIN = 0.03  # Of mean IoU, and it must also close a tenth of the way to 1.
 
 
@@ -56,9 +58,7 @@ def diagnose(
     tried = (
         (_fit(repaired := compare(boxes)), slip, repaired) for slip, boxes in _repairs(results)
     )
-    after, slip, repaired = max(
-        tried, key=lambda one: round(one[0], 6)
-    )  # The first is the likeliest.
+    after, slip, repaired = max(tried, key=lambda one: round(one[0], 6))  # A tie to the likeliest.
     if after - before < max(_LEAST_GAIN, 0.1 * (1 - before)):
         return ""
     return (
@@ -113,8 +113,8 @@ def _flat_repairs(boxes: Boxes2D) -> Iterator[tuple[str, Boxes2D]]:
         "width and height are swapped": (corner, size[:, ::-1]),
         "x and y are swapped": (corner[:, ::-1], size[:, ::-1]),
         "the boxes are in fractions of the image, not pixels": (
-            corner * (3760, 480),
-            size * (3760, 480),
+            corner * _PANORAMA,
+            size * _PANORAMA,
         ),
     }
     for slip, (start, extent) in candidates.items():

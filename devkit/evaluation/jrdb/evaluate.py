@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Literal, get_args
 
+from devkit._arguments import listed, one_of
 from devkit.errors import InputError
 from devkit.evaluation.jrdb.benchmarks import BENCHMARKS
 from devkit.evaluation.jrdb.detection import Detection
@@ -13,8 +14,8 @@ from devkit.evaluation.jrdb.runs import Results, RunFinder
 from devkit.evaluation.jrdb.scoring import Scoring
 from devkit.evaluation.jrdb.tracking import Tracking
 from devkit.evaluation.jrdb.truth import Labels, Truth, as_exported, find_truth
-from devkit.evaluation.options import choose_protocols, listed, one_of, select
-from devkit.evaluation.scores import Evaluation
+from devkit.evaluation.options import choose_protocols, select
+from devkit.evaluation.scores import Evaluation, why_they_differ
 from devkit.formats.jrdb_text import Sizes
 from devkit.formats.predictions import Predictions, with_export
 from devkit.io.runner import Runner
@@ -74,23 +75,17 @@ def evaluate_jrdb(
     ]
     scoring = Scoring(chosen, runs, scorers, reader)
     by_sequence = (runner or Runner()).map(
-        scoring.measure,
-        chosen,
-        title="Scoring",
-        total=len(chosen),
-        unit="sequence",
-        size=lambda _: 1,
+        scoring.measure, chosen, title="Scoring", unit="sequence"
     )
     by_run = list(zip(runs, zip(*by_sequence, strict=True), strict=True))
 
     notes = [note for run, measured in by_run for note in scoring.notes(run, measured)]
     notes += results.notes if isinstance(results, Predictions) else []
-    if {"corrected", "official"} <= {one.name for one in rules}:
-        notes.insert(0, f"The two differ because the official code {task.official_faults}.")
+    scores = {run.name: scoring.scores(measured) for run, measured in by_run}
     names = [labels.name for labels in chosen]
     return Evaluation(
         benchmark=benchmark,
-        runs={run.name: scoring.scores(measured) for run, measured in by_run},
+        runs=scores,
         sequences=names,
         left_out=[labels.name for labels in everything if labels.name not in names],
         settings={
@@ -100,7 +95,7 @@ def evaluate_jrdb(
             "truth_sizes": truth_sizes,
             "result_sizes": result_sizes,
         },
-        notes=notes,
+        notes=why_they_differ(scores, task.official_faults) + notes,
     )
 
 

@@ -11,14 +11,15 @@ from devkit.datasets.jrdb.attributes import MIN_POINTS
 from devkit.datasets.jrdb.layout import PANORAMA_WIDTH
 from devkit.datasets.parts import Annotated
 from devkit.errors import InputError
-from devkit.evaluation.jrdb.benchmarks import AnyBoxes, Benchmark
+from devkit.evaluation.jrdb.benchmarks import Benchmark
 from devkit.evaluation.jrdb.comparison import Objects
 from devkit.evaluation.jrdb.tracking import tracked, visible
 from devkit.formats import jrdb_text
 from devkit.geometry.arrays import Ints, map_distinct
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
-from devkit.geometry.table import RowError, refuse_rows
+from devkit.geometry.table import MOST_BOXES_PER_FRAME, MOST_FRAMES, RowError, refuse_rows
 from devkit.geometry.transform import EGO, require_reference
 from devkit.io.documents import Document, batches, blame
 from devkit.io.rows import Rows
@@ -26,9 +27,6 @@ from devkit.io.tree import Folder
 
 InMemory: TypeAlias = AnyBoxes | Iterable[AnyBoxes] | Mapping[int, AnyBoxes]
 """A sequence as one table with a `frame` column, or as a table for each frame."""
-
-MOST_FRAMES = 1_000_000
-MOST_BOXES_PER_FRAME = 10_000
 
 
 @dataclass(frozen=True)
@@ -138,7 +136,7 @@ class Reader:
         if self.benchmark.tracking:
             objects = Objects(boxes)
             _refuse_repeated_ids(boxes, np.flatnonzero(tracked(objects) & visible(objects)))
-        return boxes if np.all(frame[:-1] <= frame[1:]) else boxes[np.argsort(frame, kind="stable")]
+        return boxes.sorted_by_frame()
 
 
 def as_labels(boxes: AnyBoxes) -> AnyBoxes:

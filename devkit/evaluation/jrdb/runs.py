@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 from devkit.datasets.jrdb.catalogue import benchmark_number
 from devkit.datasets.jrdb.layout import frame_files
 from devkit.errors import MISSING_REMEDY, InputError
-from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.reading import InMemory, Reader
 from devkit.evaluation.jrdb.truth import Labels
-from devkit.evaluation.options import by_sequence, some_of
+from devkit.evaluation.options import by_sequence
 from devkit.formats.manifest import plain_name
 from devkit.formats.predictions import Predictions
 from devkit.geometry.arrays import Ints
+from devkit.geometry.boxes import AnyBoxes
+from devkit.io.text import some_of
 from devkit.io.tree import Folder
 
 Results: TypeAlias = str | os.PathLike[str] | InMemory | Mapping[str, InMemory]
@@ -102,6 +103,11 @@ class RunFinder:
             first, benchmark = self.truth[0].name, self.reader.benchmark
             text = f"{first}/{'' if benchmark.in_3d else 'image_stitched/'}000000.txt"
             text = f"{benchmark_number(first) or first}.txt" if benchmark.tracking else text
+            if other := [name for name in top.folders if benchmark.is_other_modality([name])]:
+                raise InputError(
+                    f"{top.path} holds {other[0]}/, but no results for {benchmark.name}; name the "
+                    f"benchmark {benchmark.name[:-2]}{'2d' if benchmark.in_3d else '3d'}"
+                )
             raise InputError(
                 f"{top.path} holds no results: expected {text} or {first}.json in it or below. "
                 "For predictions in an export's format, name that export with --export"
@@ -128,17 +134,11 @@ class RunFinder:
     def _track_files(self, folder: Folder) -> tuple[dict[str, Load], str]:
         """Files bear the truth's name, the sequence's name, or its official number."""
         files = {name[:-4]: name for name in folder.files if name.lower().endswith(".txt")}
-        official = [benchmark_number(labels.name) for labels in self.truth]
         stems, note = {}, ""
-        for labels, number in zip(self.truth, official, strict=True):
-            if stem := next(
-                (
-                    s
-                    for s in (labels.name, labels.recording, number, plain_name(labels.name))
-                    if s in files
-                ),
-                None,
-            ):
+        for labels in self.truth:
+            name = labels.name
+            spellings = name, labels.recording, benchmark_number(name), plain_name(name)
+            if stem := next((one for one in spellings if one in files), None):
                 stems[labels.name] = stem
         if len(set(stems.values())) < len(stems):
             raise InputError(
@@ -194,9 +194,7 @@ class RunFinder:
         self, given: InMemory, name: str, frames: Ints, length: int
     ) -> tuple[AnyBoxes, int]:
         boxes, covered = self.reader.in_memory(given, f"the results of {name}", length)
-        if isinstance(
-            given, AnyBoxes
-        ):  # One table says nothing of the frames in which it is empty.
+        if isinstance(given, AnyBoxes):  # It says nothing of the frames in which it is empty.
             if given.frame is None and len(given) and len(frames) > 1:
                 raise InputError(f"the results of {name} need a frame column")
             return boxes, 0

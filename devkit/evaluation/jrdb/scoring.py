@@ -9,16 +9,17 @@ import numpy as np
 
 from devkit.errors import InputError
 from devkit.evaluation.jrdb import diagnosis
-from devkit.evaluation.jrdb.benchmarks import AnyBoxes
 from devkit.evaluation.jrdb.comparison import Comparison, Objects
 from devkit.evaluation.jrdb.detection import Detection
 from devkit.evaluation.jrdb.protocols import CORRECTED
-from devkit.evaluation.jrdb.reading import MOST_FRAMES, Reader
+from devkit.evaluation.jrdb.reading import Reader
 from devkit.evaluation.jrdb.runs import Run
 from devkit.evaluation.jrdb.tracking import Tracking, tracked
 from devkit.evaluation.jrdb.truth import Labels
 from devkit.evaluation.scores import Figures, Scores
 from devkit.geometry.arrays import Ints
+from devkit.geometry.boxes import AnyBoxes
+from devkit.geometry.table import MOST_FRAMES
 from devkit.io.text import count_of
 
 Scorer = Detection | Tracking

@@ -19,14 +19,14 @@ from devkit.datasets.jrdb.layout import frame_files
 from devkit.datasets.parts import Annotated, Part
 from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError, MixedReleasesError, NotAvailableError
-from devkit.evaluation.jrdb.benchmarks import AnyBoxes
-from devkit.evaluation.jrdb.reading import MOST_FRAMES, InMemory, Reader, as_labels
+from devkit.evaluation.jrdb.reading import InMemory, Reader, as_labels
 from devkit.evaluation.options import by_sequence
 from devkit.formats.predictions import Predictions
 from devkit.geometry.arrays import Ints
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.rig import PANORAMA
-from devkit.geometry.table import Annotations
+from devkit.geometry.table import MOST_FRAMES, Annotations
 from devkit.geometry.tracks import same_object
 from devkit.io.tree import Folder
 

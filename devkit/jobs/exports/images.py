@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from typing_extensions import override
 
+from devkit._arguments import one_of
 from devkit.datasets.frame import Frame
 from devkit.datasets.jrdb.attributes import FULLY_OCCLUDED
 from devkit.datasets.parts import Part
@@ -68,10 +69,8 @@ class _Images(Exporter):
     def write_sensors(self, source: Source, positions: range, files: Files) -> Outcome:
         videos, (camera,) = self.videos(source.clip), source.clip.cameras
         for position, frame in source.frames(positions):
-            path, names = (
-                frame.path("image", camera),
-                [self._image(source, v, frame, position) for v in videos],
-            )
+            path = frame.path("image", camera)
+            names = [self._image(source, video, frame, position) for video in videos]
             if position == positions[0] or self.copy_images:
                 check_image_file(path, source.clip.size)
             if tiling := videos[0].tiling:
@@ -127,8 +126,7 @@ class Coco(_Images):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.seam not in ("clip", "split"):
-            raise InputError(f"seam must be 'clip' or 'split', not {self.seam!r}")
+        one_of(self.seam, ("clip", "split"), "seam")
 
     @override
     def label_key(self, clip: Clip) -> str:
@@ -148,11 +146,8 @@ class Coco(_Images):
             yield from [outcome, *[Outcome(was_done=outcome.was_done)] * (len(some) - 1)]
 
     def _write(self, sources: list[Source], runner: Runner, files: Files) -> Outcome:
-        (clip, _, dataset, categories), written, left_out = (
-            sources[0],
-            Counter[str](),
-            Counter[str](),
-        )
+        clip, _, dataset, categories = sources[0]
+        written, left_out = Counter[str](), Counter[str]()
         name, total = f"annotations/{clip.split}.json", sum(len(s.clip.frames) for s in sources)
         gathered = runner.map(
             self._gather, sources, title="Labels", total=total, size=lambda s: len(s.clip.frames)

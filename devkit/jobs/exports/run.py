@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from devkit._arguments import one_of
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError
@@ -93,8 +94,7 @@ def export(
 
 
 def _exporter(name: str, options: dict[str, Any]) -> Exporter:
-    if name not in EXPORTERS:
-        raise InputError(f"the format must be one of {', '.join(EXPORTERS)}, not {name!r}")
+    one_of(name, EXPORTERS, "the format")
     known = [field.name for field in dataclasses.fields(EXPORTERS[name])]
     if unknown := sorted(options.keys() - known):
         raise InputError(f"{name} has no option {unknown[0]}; it has {', '.join(known)}")
@@ -118,7 +118,6 @@ def _plan(
         title="Listing",
         total=len(dataset),
         unit="sequence",
-        size=lambda _: 1,
     )
     clips = []
     for found, left_out in planned:

@@ -12,12 +12,12 @@ from devkit.errors import DevkitError, InputError
 from devkit.evaluation.argoverse.forecasting import Predictions, find_forecasts
 from devkit.evaluation.argoverse.logs import Results, Source, find_runs
 from devkit.evaluation.argoverse.protocols import TRACKING
-from devkit.evaluation.options import some_of
 from devkit.formats.argoverse_forecasts import encode_forecasts, read_forecasts
 from devkit.formats.argoverse_tracks import tracking_submission
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.tracks import object_numbers
 from devkit.io.output import staged
+from devkit.io.text import some_of
 from devkit.io.tree import Folder
 from devkit.jobs.report import Report
 from devkit.jobs.submissions.package import MARK, only_run, pack, package_path
@@ -90,7 +90,6 @@ def submit_forecasts(
             f"{folder.path} has no scenario {some_of(strays.tolist())}; ids repeat between splits, "
             "so check that the forecasts are for this one"
         )
-    report.folder.parent.mkdir(parents=True, exist_ok=True)
     with staged(report.folder) as partial:
         partial.write_bytes(encode_forecasts(forecasts, MARK + b"}"))
         sent = forecasts.xy[np.argsort(forecasts.scenario, kind="stable")].astype(np.float32)

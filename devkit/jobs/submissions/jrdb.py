@@ -11,7 +11,7 @@ from devkit.datasets.dataset import Dataset
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.datasets.jrdb.catalogue import CATALOGUE, benchmark_number
 from devkit.errors import DevkitError, InputError
-from devkit.evaluation.jrdb.benchmarks import BENCHMARKS, AnyBoxes
+from devkit.evaluation.jrdb.benchmarks import BENCHMARKS
 from devkit.evaluation.jrdb.comparison import Objects
 from devkit.evaluation.jrdb.reading import Reader
 from devkit.evaluation.jrdb.runs import Results, Run, RunFinder
@@ -21,6 +21,7 @@ from devkit.formats import jrdb_text
 from devkit.formats.jrdb_text import Sizes
 from devkit.formats.predictions import Predictions
 from devkit.geometry.arrays import Ints, wrap_angle
+from devkit.geometry.boxes import AnyBoxes
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.tracks import track_numbers
 from devkit.jobs.report import Report
@@ -132,9 +133,8 @@ def _usable(boxes: AnyBoxes, tracking: bool, report: Report) -> AnyBoxes:
     """Only what the server scores, in the form that suits its scorer best."""
     objects = Objects(boxes)
     keep = (tracked(objects) if tracking else objects.pedestrian) & ~objects.placeholder
-    report.left_out["rows that are not a pedestrian with a box, or a track's with no id"] += int(
-        np.sum(~keep)
-    )
+    unusable = "rows that are not a pedestrian with a box, or a track's with no id"
+    report.left_out[unusable] += int(np.sum(~keep))
     boxes = boxes[keep].replace(category=PEDESTRIAN, attributes={})
     if tracking and boxes.require("track_id").max(initial=0) > 10**6:  # Its memory grows with ids.
         boxes = boxes.replace(track_id=track_numbers(boxes))

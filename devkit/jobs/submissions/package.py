@@ -9,8 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from devkit.errors import InputError
-from devkit.io.journal import Output
-from devkit.io.output import staged
+from devkit.io.output import head, named_file, replaceable, staged
 
 _Run = TypeVar("_Run")
 
@@ -19,13 +18,8 @@ MARK = b'{"made_by":"jrdb-devkit"'
 
 
 def package_path(out: str | os.PathLike[str], name: str, protected: Iterable[Path]) -> Path:
-    """`out` if it has the suffix of `name`, or else that name in the folder `out`."""
-    path = Path(out).expanduser()
-    path = path if path.suffix.lower() == Path(name).suffix else path / name
-    Output.at(path.parent, "submit", protected)
-    if path.is_symlink() or (path.exists() and not _is_ours(path)):
-        raise InputError(f"{path} exists and is not an earlier submission; choose another name")
-    return path
+    """The `named_file`, if it would replace nothing but an earlier submission."""
+    return replaceable(named_file(out, name, protected), "an earlier submission", _is_ours)
 
 
 def pack(
@@ -35,7 +29,6 @@ def pack(
     verify: Callable[[Path], None],
 ) -> None:
     """Write a zip, which appears once `verify` has read it. The facts go in its comment."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     with staged(path) as partial:
         with zipfile.ZipFile(partial, "x") as archive:
             archive.comment = msgspec.json.encode({"made_by": "jrdb-devkit", "version": 1, **facts})
@@ -55,8 +48,7 @@ def only_run(runs: Mapping[str, _Run]) -> _Run:
 
 def _is_ours(path: Path) -> bool:
     if path.suffix.lower() == ".h5":
-        with path.open("rb") as file:
-            return file.read(len(MARK)) == MARK
+        return head(path).startswith(MARK)
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:

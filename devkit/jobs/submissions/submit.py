@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from devkit._arguments import check_options, listed, one_of
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.discovery import open_dataset
 from devkit.errors import InputError
 from devkit.evaluation.evaluate import BENCHMARKS
-from devkit.evaluation.options import check_options, listed, one_of, select
+from devkit.evaluation.options import select
 from devkit.formats.predictions import with_export
 from devkit.jobs.report import Report
 from devkit.jobs.submissions.argoverse import submit_boxes, submit_forecasts
