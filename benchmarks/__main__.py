@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 SUITES = [
+    "commands",
     "stitching",
     "loading",
     "geometry",

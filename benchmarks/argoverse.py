@@ -75,7 +75,7 @@ def write_tracks(folder: Path, frames: int = 300, objects: int = 60) -> Path:
 
 def write_scenarios(folder: Path, count: int = 1000, tracks: int = 45) -> Path:
     """Files of about 900 rows, like the real ones."""
-    folder.mkdir()
+    folder.mkdir(parents=True)
     rng = np.random.default_rng(0)
     header = "TIMESTAMP", "TRACK_ID", "OBJECT_TYPE", "X", "Y", "CITY_NAME"
     kinds, texts = ["AV", "AGENT", *["OTHERS"] * tracks], []

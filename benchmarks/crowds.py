@@ -1,12 +1,18 @@
 """Seeded crowds with a detector's and a tracker's errors, in the official text layouts."""
 
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
+import devkit
 from devkit.datasets.jrdb.catalogue import CATALOGUE
+from devkit.evaluation.jrdb.benchmarks import BENCHMARKS
+from devkit.evaluation.jrdb.reading import Reader
 from devkit.io.lines import format_lines
+from devkit.io.tree import Folder
 
 TEST = {name: entry.frames for name, entry in CATALOGUE.items() if entry.split == "test"}
 # People in view in each sequence: 1.0 million labels in all, with one crowd of 200.
@@ -135,3 +141,37 @@ def _write_tracks(
     for task in ("track2d", "track3d"):
         with (root / task / "truth/evaluate_tracking.seqmap.test").open("a") as file:
             file.write(f"{name} empty 000000 {frames:06d}\n")
+
+
+def write_download(root: Path, texts: Path, sequences: dict[str, int], panorama: Path) -> None:
+    """The truth that `write` put in `texts` as JRDB's label files, with one panorama throughout."""
+    for number, (name, frames) in enumerate(sequences.items()):
+        for task, folder, suffix in (("2d", "2d_stitched", "jpg"), ("3d", "3d", "pcd")):
+            reader = Reader(BENCHMARKS[f"jrdb-track{task}"], are_labels=True)
+            source = Folder.open(texts / f"track{task}/truth/label_02")
+            boxes = reader.track_file(source, f"{number:04d}.txt")
+            labels = {f"{frame:06d}.{suffix}": [] for frame in range(frames)}
+            for frame, track, record in zip(
+                boxes.frame, boxes.track_id, _records(boxes), strict=True
+            ):
+                labels[f"{frame:06d}.{suffix}"].append(
+                    {"label_id": f"pedestrian:{track}", **record}
+                )
+            (root / f"labels/labels_{folder}").mkdir(parents=True, exist_ok=True)
+            text = msgspec.json.encode({"labels": labels})
+            (root / f"labels/labels_{folder}/{name}.json").write_bytes(text)
+        (images := root / "images/image_stitched" / name).mkdir(parents=True)
+        first = shutil.copyfile(panorama, images / "000000.jpg")
+        for frame in range(1, frames):
+            (images / f"{frame:06d}.jpg").hardlink_to(first)
+
+
+def _records(boxes: devkit.Boxes2D | devkit.Boxes3D) -> list[dict]:
+    if isinstance(boxes, devkit.Boxes2D):
+        rows = zip(
+            boxes.xywh.round(2).tolist(), boxes.attributes["occlusion"].tolist(), strict=True
+        )
+        return [{"box": box, "attributes": {"occlusion": int(level)}} for box, level in rows]
+    keys = "cx", "cy", "cz", "l", "w", "h", "rot_z"
+    rows = np.column_stack([boxes.center, boxes.size, np.pi - boxes.yaw]).round(5).tolist()
+    return [{"box": dict(zip(keys, row, strict=True))} for row in rows]

@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 
 import cv2
-import msgspec
 import numpy as np
 
 import devkit
@@ -14,46 +13,9 @@ from benchmarks.argoverse import predicted
 from benchmarks.cdtb import write_workspace
 from benchmarks.inputs import one_frame
 from benchmarks.measure import duration, show
-from devkit.evaluation.jrdb.benchmarks import BENCHMARKS
-from devkit.evaluation.jrdb.reading import Reader
 from devkit.io.images import encode_image
-from devkit.io.tree import Folder
 
 RESULTS = {"det2d": "det", "det3d": "det", "track2d": "track2d", "track3d": "track3d"}
-
-
-def write_download(root: Path, texts: Path, panorama: Path) -> None:
-    """The crowds' truth as JRDB's label files, with one panorama for every frame."""
-    for number, (name, frames) in enumerate(crowds.TEST.items()):
-        for task, folder, suffix in (("2d", "2d_stitched", "jpg"), ("3d", "3d", "pcd")):
-            reader = Reader(BENCHMARKS[f"jrdb-track{task}"], are_labels=True)
-            source = Folder.open(texts / f"track{task}/truth/label_02")
-            boxes = reader.track_file(source, f"{number:04d}.txt")
-            labels = {f"{frame:06d}.{suffix}": [] for frame in range(frames)}
-            for frame, track, record in zip(
-                boxes.frame, boxes.track_id, records(boxes), strict=True
-            ):
-                labels[f"{frame:06d}.{suffix}"].append(
-                    {"label_id": f"pedestrian:{track}", **record}
-                )
-            (root / f"labels/labels_{folder}").mkdir(parents=True, exist_ok=True)
-            text = msgspec.json.encode({"labels": labels})
-            (root / f"labels/labels_{folder}/{name}.json").write_bytes(text)
-        (images := root / "images/image_stitched" / name).mkdir(parents=True)
-        first = shutil.copyfile(panorama, images / "000000.jpg")
-        for frame in range(1, frames):
-            (images / f"{frame:06d}.jpg").hardlink_to(first)
-
-
-def records(boxes: devkit.Boxes2D | devkit.Boxes3D) -> list[dict]:
-    if isinstance(boxes, devkit.Boxes2D):
-        rows = zip(
-            boxes.xywh.round(2).tolist(), boxes.attributes["occlusion"].tolist(), strict=True
-        )
-        return [{"box": box, "attributes": {"occlusion": int(level)}} for box, level in rows]
-    keys = "cx", "cy", "cz", "l", "w", "h", "rot_z"
-    rows = np.column_stack([boxes.center, boxes.size, np.pi - boxes.yaw]).round(5).tolist()
-    return [{"box": dict(zip(keys, row, strict=True))} for row in rows]
 
 
 def report(scratch: Path, what: str, benchmark: str, truth, results, **options) -> None:
@@ -82,7 +44,7 @@ def run(scratch: Path) -> None:
     root, texts = scratch / "download", scratch / "texts"
     crowds.write(texts, crowds.TEST, crowds.CROWDS)
     frame = one_frame(scratch)
-    write_download(root, texts, frame.path("image"))
+    crowds.write_download(root, texts, crowds.TEST, frame.path("image"))
 
     start = time.process_time()
     stats = devkit.stats(devkit.open_dataset(root))

@@ -58,6 +58,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Jobs use the cores themselves; BLAS threads would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # At the usual 700, collecting takes a tenth of the start-up.
     try:
         app(prog_name="devkit")
     except (DevkitError, OSError) as error:

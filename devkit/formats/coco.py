@@ -17,6 +17,8 @@ from devkit.geometry.table import MOST_FRAMES, RowError, refuse_rows
 from devkit.geometry.tracks import track_numbers
 from devkit.io.documents import Document, Record, Rectangle
 
+_BATCH = 2048  # Annotations that are Python objects at once; so few stay in the cache.
+
 _Id = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
 
 
@@ -98,7 +100,13 @@ class CocoWriter:
         _, firsts, pieces = np.unique(
             boxes.attributes["source_row"], return_index=True, return_inverse=True
         )
-        track_ids = (self._tracks + 1 + track_numbers(boxes[firsts])[pieces]).tolist()
+        tracks = self._tracks + 1 + track_numbers(boxes[firsts])[pieces]
+        self._tracks = int(tracks.max())
+        for start in range(0, len(boxes), _BATCH):
+            rows = slice(start, start + _BATCH)
+            self._annotate(video, boxes[rows], tracks[rows].tolist())
+
+    def _annotate(self, video: Video, boxes: Boxes2D, track_ids: list[int]) -> None:
         annotations = map(
             _Annotation,
             range(self._annotations + 1, self._annotations + 1 + len(boxes)),
@@ -115,7 +123,7 @@ class CocoWriter:
         )
         self._file.write(b"," if self._annotations else b"")
         self._file.write(memoryview(msgspec.json.encode(list(annotations)))[1:-1])
-        self._annotations, self._tracks = self._annotations + len(boxes), max(track_ids)
+        self._annotations += len(boxes)
 
     def finish(self) -> None:
         """Write the images and videos, which ends the file."""

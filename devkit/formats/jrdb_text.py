@@ -138,7 +138,7 @@ def detection_files(
     """A `DETECTION` file for each of `frames`. Given 2D and 3D, a person's two share a row."""
     if len(given) == 2:
         _, row = np.unique(object_numbers(*given), return_inverse=True)
-        if len(np.unique(row[: len(given[0])])) + len(np.unique(row[len(given[0]) :])) < len(row):
+        if any(np.any(np.bincount(rows) > 1) for rows in np.split(row, [len(given[0])])):
             raise InputError("an id occurs twice in one frame; `devkit check` says where")
     else:
         row = np.argsort(np.argsort(given[0].require("frame"), kind="stable"))

@@ -56,8 +56,9 @@ def read(rows: Rows, frames: Ints) -> Boxes3D:
 
 def points_file(points: PointCloud) -> bytes:
     """A .npy file."""
-    np.save(file := io.BytesIO(), cloud_rows(points))
-    return file.getvalue()
+    rows, header = cloud_rows(points), io.BytesIO()  # np.save would copy the rows three times.
+    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(rows))
+    return header.getvalue() + rows.data
 
 
 def extents(boxes: Boxes3D) -> dict[str, Extent]:

@@ -7,6 +7,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+import lzf
 import numpy as np
 import pypcd4
 
@@ -35,13 +36,12 @@ def read_pcd(path: Path, reference: str, sensor: int | None = None) -> PointClou
     data = read_bytes(path)
     with blame(path, "download it again"):
         try:
-            points = _decode(data)
-        except (ValueError, KeyError, IndexError, TypeError, RuntimeError, struct.error) as error:
+            fields = {name.lower(): values for name, values in _decode(data).items()}
+        except (ValueError, KeyError, IndexError, TypeError, struct.error) as error:
             raise InputError(f"not a whole PCD file ({' '.join(str(error).split())})") from None
-        fields = {name.lower(): points[name] for name in points.dtype.names or ()}
         if not fields.keys() >= {"x", "y", "z"}:
             raise InputError(f"needs the fields x, y and z, but has {', '.join(fields)}")
-        xyz = np.stack([fields["x"], fields["y"], fields["z"]], axis=1)
+        xyz = np.array([fields["x"], fields["y"], fields["z"]]).T
         extras: dict[str, Any] = {
             name: fields[name] for name in ("intensity", "ring") if name in fields
         }
@@ -54,27 +54,38 @@ def read_pcd(path: Path, reference: str, sensor: int | None = None) -> PointClou
         return PointCloud(xyz, **extras, reference=reference)
 
 
-def _decode(data: bytes) -> Array:
-    """One record for each point."""
+def _decode(data: bytes) -> dict[str, Array]:
+    """The (N,) values of each field."""
     end = _DATA_LINE.search(data, 0, _MAX_HEADER_BYTES)
     if not end:
         raise ValueError("its header has no DATA line")
     header = _parse_header(data[: end.end()].decode(errors="replace"))
-    body, dtype = data[end.end() :], header.build_dtype()
-    if not header.points:
-        return np.empty(0, dtype)
-    if header.data == pypcd4.Encoding.ASCII:
+    body, dtype, count = data[end.end() :], header.build_dtype(), header.points
+    if not count:
+        points = np.empty(0, dtype)
+    elif header.data == pypcd4.Encoding.ASCII:
         # pypcd4 would insist on single spaces and none at the end of a line.
         points = np.loadtxt(io.BytesIO(body), dtype, ndmin=1) if body.strip() else np.empty(0)
+    elif header.data == pypcd4.Encoding.BINARY:
+        points = np.frombuffer(body, dtype, min(count, len(body) // dtype.itemsize))
     else:
-        is_compressed = header.data != pypcd4.Encoding.BINARY
-        if is_compressed and struct.unpack_from("<II", body)[1] != header.points * dtype.itemsize:
-            raise ValueError("its packed size disagrees with its header")
-        tidied = io.BytesIO(header.compose_header().encode() + body)
-        points = pypcd4.PointCloud.from_fileobj(tidied).pc_data
-    if len(points) != header.points:
-        raise ValueError(f"it declares {header.points:,} points but holds {len(points):,}")
-    return np.asarray(points)
+        return _unpack(body, dtype, count)
+    if len(points) != count:
+        raise ValueError(f"it declares {count:,} points but holds {len(points):,}")
+    return {name: points[name] for name in dtype.names}
+
+
+def _unpack(body: bytes, dtype: Any, count: int) -> dict[str, Array]:
+    """Compressed files hold one field after another, which pypcd4 would weave into records."""
+    packed, size = struct.unpack_from("<II", body)
+    if size != count * dtype.itemsize:
+        raise ValueError("its packed size disagrees with its header")
+    if len(plain := lzf.decompress(body[8 : 8 + packed], size) or b"") != size:
+        raise ValueError(f"it unpacks to {len(plain):,} bytes, not {size:,}")
+    return {
+        name: np.frombuffer(plain, kind, count, count * offset)
+        for name, (kind, offset) in dtype.fields.items()
+    }
 
 
 def _parse_header(text: str) -> pypcd4.MetaData:

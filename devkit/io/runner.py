@@ -24,6 +24,10 @@ from devkit.errors import DevkitError, InputError, needs
 
 _MOST_WAITING = 12  # For each worker: how far the others may run ahead of one slow chunk.
 
+# Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then, each frame's
+# arrays are fresh pages, whose faults cost as much as decoding a scan.
+bytes(2**24)
+
 _Chunk = TypeVar("_Chunk")
 _Result = TypeVar("_Result")
 

@@ -5,11 +5,10 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from devkit.datasets.cdtb.sequence import BOXES, CDTBSequence
-from devkit.datasets.jrdb.attributes import FULLY_OCCLUDED
+from devkit.datasets.jrdb.attributes import FULLY_OCCLUDED, OCCLUSION_NAMES
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.datasets.parts import Part
 from devkit.datasets.sequence import Sequence
-from devkit.evaluation.jrdb.comparison import GROUPS
 from devkit.geometry.arrays import Array, Ints, factorize, runs
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
@@ -52,7 +51,7 @@ def tally_jrdb(sequence: Sequence) -> Tally:
         tally.values["full-occlusions"] = _full_occlusions(flat, sequence.frames_with("boxes2d"))
         counts = np.bincount(flat.attributes["occlusion"] + 1, minlength=FULLY_OCCLUDED + 2)
         unknown, *known = counts.tolist()
-        for level, count in zip(GROUPS["occlusion"], known, strict=True):
+        for level, count in zip(OCCLUSION_NAMES, known, strict=True):
             tally.rows["occlusion", level] = {"2D boxes": count}
         if unknown:
             tally.rows["occlusion", "unknown"] = {"2D boxes": unknown}

@@ -163,7 +163,11 @@ def _numbers(lines: Lines, expected: str) -> tuple[Floats, Ints]:
 
     is_gap = np.frombuffer(b" " + spaced, np.uint8) <= ord(" ")
     widths = per_line(is_gap[:-1] & ~is_gap[1:])
-    values = _floats(lines, spaced.decode("ascii", "replace"), expected)
+    digits = np.frombuffer(spaced, np.uint8)[~is_gap[1:]] - ord("0")
+    if len(digits) == widths.sum() and digits.max(initial=0) < 10:  # As in most files: the tags.
+        values = digits.astype(float)
+    else:
+        values = _floats(lines, spaced.decode("ascii", "replace"), expected)
     commas = per_line(np.frombuffer(text, np.uint8) == ord(","))
     remedy = "use one kind of separator, a point for decimals, and leave no field empty"
     lines.refuse((commas > 0) & (commas != widths - 1), remedy)

@@ -12,6 +12,7 @@ from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.points import PointCloud
 
 OCCLUSION_LEVELS = "fully_visible", "mostly_visible", "severely_occluded", "fully_occluded"
+OCCLUSION_NAMES = [level.replace("_", " ") for level in OCCLUSION_LEVELS]
 FULLY_OCCLUDED = 3
 
 # What the benchmark leaves unscored: square pixels, LiDAR points and metres.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from devkit._compiled import compiled
-from devkit.datasets.jrdb.attributes import OCCLUSION_LEVELS
+from devkit.datasets.jrdb.attributes import OCCLUSION_NAMES
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.evaluation.jrdb.protocols import Protocol
 from devkit.geometry.arrays import Array, Floats, Ints, Mask, ratio
@@ -86,7 +86,7 @@ class Objects:
 
 
 GROUPS = {
-    "occlusion": [level.replace("_", " ") for level in OCCLUSION_LEVELS],
+    "occlusion": OCCLUSION_NAMES,
     "distance": [*(f"{near}-{near + 5} m" for near in range(0, 25, 5)), "over 25 m"],
 }
 

@@ -94,7 +94,8 @@ class _Images(Exporter):
         boxes = boxes.replace(attributes=kept)
         boxes = boxes.with_attributes(original=boxes.xywh, source_row=np.arange(len(boxes)))
         rows, xyxy = boxes.pieces(*source.clip.size)
-        left_out["boxes with no area inside their image"] += len(boxes) - len(np.unique(rows))
+        outside = np.bincount(rows, minlength=len(boxes)) == 0
+        left_out["boxes with no area inside their image"] += int(outside.sum())
         if tiling := self.videos(source.clip)[0].tiling:
             return tiling.crop(boxes)
         width, keep = xyxy[:, 2] - xyxy[:, 0], np.ones(len(rows), bool)

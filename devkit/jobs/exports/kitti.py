@@ -204,6 +204,6 @@ def _with_occlusion(boxes: Boxes3D, source: Source, left_out: Counter[str]) -> B
     seen = source.labels(part, Counter())
     partner = same_object(boxes, seen)
     levels = np.append(seen.attributes["occlusion"], -1)[partner]
-    paired = len(np.unique(partner[partner >= 0]))
-    left_out["2D boxes of people with no 3D box"] += len(seen) - paired
+    paired = np.count_nonzero(np.bincount(partner[partner >= 0]))
+    left_out["2D boxes of people with no 3D box"] += len(seen) - int(paired)
     return boxes.with_attributes(occlusion=np.where(levels < 0, _UNKNOWN_OCCLUSION, levels))

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from devkit._cores import in_threads
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.datasets.jrdb.catalogue import CATALOGUE, benchmark_number
@@ -58,11 +59,13 @@ def submit_jrdb(
     finder = RunFinder(reader, expected, lenient=False, exact=True)
     run = only_run({one.place: one for one in finder.find(results)})
 
-    report, tables = Report(path), {}
     for name, numbers in frames.items():
         if isinstance(results, Predictions) and len(np.setdiff1d(numbers, results.frames[name])):
             raise InputError(f"the export lacks frames of {name}; export the whole download")
-        tables[name] = _usable(_load(run, name, numbers), task.tracking, report)
+    loaded = in_threads(lambda name: _load(run, name, frames[name]), list(frames))
+    report, tables = Report(path), {}
+    for name, numbers in frames.items():
+        tables[name] = _usable(loaded.pop(0), task.tracking, report)
         report.written.update(sequences=1, frames=len(numbers), boxes=len(tables[name]))
     if not report.written["boxes"]:
         raise InputError(f"{run.place} has no pedestrian with a box for {benchmark}")
@@ -82,9 +85,12 @@ def submit_jrdb(
     def read_back(packed: Path) -> None:
         finder = RunFinder(Reader(task, False, server_sizes), expected, lenient=False, exact=True)
         (back,) = finder.find(packed)
-        for name, boxes in tables.items():
-            if not _agree(boxes, _load(back, name, frames[name]), task.tracking):
+
+        def check(name: str) -> None:
+            if not _agree(tables[name], _load(back, name, frames[name]), task.tracking):
                 raise DevkitError(f"{name} did not come back from the zip as it went in")
+
+        in_threads(check, list(tables))
 
     pack(path, members(), {"benchmark": benchmark, "release": settled}, read_back)
     doubts = (
