@@ -145,25 +145,30 @@ def _summarise(ends: Floats, weight: Floats, starts: Ints, count: int) -> Floats
     """
     share = np.zeros(len(ends))
     for scenario in range(len(starts) - 1):
-        rows = range(starts[scenario], starts[scenario + 1])
-        error, nearest = np.full(len(rows), np.inf), np.zeros(len(rows), np.int64)
+        first, size = starts[scenario], starts[scenario + 1] - starts[scenario]
+        rows = slice(first, first + size)
+        apart, weights = _distances(ends[rows]), weight[rows]
+        error, nearest = np.full(size, np.inf), np.zeros(size, np.int64)
         for _ in range(count):
-            best, least = rows.start, np.inf
-            for row in rows:
-                expected = 0.0
-                for at, other in enumerate(rows):
-                    expected += weight[other] * min(error[at], _apart(ends, row, other))
-                if expected < least:
-                    best, least = row, expected
-            for at, other in enumerate(rows):
-                if _apart(ends, best, other) < error[at]:
-                    error[at], nearest[at] = _apart(ends, best, other), best
-        total = weight[rows.start : rows.stop].sum()
-        for at, other in enumerate(rows):
-            share[nearest[at]] += weight[other] / total
+            expected = np.zeros(size)
+            for other in range(size):
+                for row in range(size):
+                    expected[row] += weights[other] * min(error[other], apart[other, row])
+            best = expected.argmin()
+            for other in range(size):
+                if apart[best, other] < error[other]:
+                    error[other], nearest[other] = apart[best, other], best
+        total = weights.sum()
+        for other in range(size):
+            share[first + nearest[other]] += weights[other] / total
     return share
 
 
 @compiled
-def _apart(xy: Floats, one: int, other: int) -> float:
-    return math.sqrt((xy[one, 0] - xy[other, 0]) ** 2 + (xy[one, 1] - xy[other, 1]) ** 2)
+def _distances(xy: Floats) -> Floats:
+    apart = np.empty((len(xy), len(xy)))
+    for one in range(len(xy)):
+        for other in range(len(xy)):
+            dx, dy = xy[one, 0] - xy[other, 0], xy[one, 1] - xy[other, 1]
+            apart[one, other] = math.sqrt(dx * dx + dy * dy)
+    return apart

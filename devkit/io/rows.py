@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from devkit._compiled import compiled
+from devkit._compiled import compiled, inlined
 from devkit.errors import InputError
 from devkit.geometry.arrays import Array, Floats, Ints
 from devkit.geometry.table import RowError, refuse_rows
@@ -192,7 +192,7 @@ def _scan(
     return count, len(text)
 
 
-@compiled
+@inlined
 def read_number(text: Array, at: np.uint64) -> tuple[float, np.uint64]:
     """The decimal number at an offset, or NaN, and where it ends.
 
@@ -200,16 +200,13 @@ def read_number(text: Array, at: np.uint64) -> tuple[float, np.uint64]:
     """
     one, sign = np.uint64(1), -1.0 if text[at] == _MINUS else 1.0
     at += np.uint64(text[at] == _MINUS or text[at] == _PLUS)
-    digits, mantissa, exponent, in_fraction = 0, 0, 0, False
-    while _ZERO <= text[at] <= _ZERO + 9 or (text[at] == _DOT and not in_fraction):
-        if text[at] == _DOT:
-            in_fraction = True
-        elif mantissa < 10**17:
-            digits, mantissa = digits + 1, 10 * mantissa + (text[at] - _ZERO)
-            exponent -= in_fraction
-        else:
-            exponent += not in_fraction
-        at += one
+    start = at
+    mantissa, exponent, at = _digits(text, at, 0)
+    digits = np.int64(at - start)
+    if text[at] == _DOT:
+        start = at + one
+        mantissa, dropped, at = _digits(text, start, mantissa)
+        digits, exponent = digits + np.int64(at - start), exponent + dropped - np.int64(at - start)
     if text[at] | 32 == _E:
         direction, power = -1 if text[at + one] == _MINUS else 1, 0
         at += one + np.uint64(text[at + one] == _MINUS or text[at + one] == _PLUS)
@@ -220,3 +217,14 @@ def read_number(text: Array, at: np.uint64) -> tuple[float, np.uint64]:
     scale = _POWERS[abs(exponent)] if abs(exponent) < len(_POWERS) else 10.0 ** float(abs(exponent))
     value = mantissa / scale if exponent < 0 else mantissa * scale
     return sign * value if digits else np.nan, at
+
+
+@inlined
+def _digits(text: Array, at: np.uint64, mantissa: int) -> tuple[int, int, np.uint64]:
+    """A mantissa with a run of digits added, how many of them did not fit, and where they end."""
+    dropped = 0
+    while _ZERO <= text[at] <= _ZERO + 9 and mantissa < 10**17:
+        mantissa, at = 10 * mantissa + (text[at] - _ZERO), at + np.uint64(1)
+    while _ZERO <= text[at] <= _ZERO + 9:
+        dropped, at = dropped + 1, at + np.uint64(1)
+    return mantissa, dropped, at
