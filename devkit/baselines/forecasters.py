@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.spatial import KDTree
 
-from devkit._compiled import compiled
+from devkit._compiled import compiled, inner
 from devkit.datasets.argoverse.features import AgentFrames, map_features
 from devkit.datasets.argoverse.scenarios import FUTURE_STEPS, OBSERVED_STEPS, Scenarios
 from devkit.errors import InputError
@@ -164,7 +164,7 @@ def _summarise(ends: Floats, weight: Floats, starts: Ints, count: int) -> Floats
     return share
 
 
-@compiled
+@inner
 def _distances(xy: Floats) -> Floats:
     apart = np.empty((len(xy), len(xy)))
     for one in range(len(xy)):

@@ -6,7 +6,7 @@ footprint, whose sides are then exact, so identical and collinear boxes need no 
 
 import numpy as np
 
-from devkit._compiled import compiled
+from devkit._compiled import compiled, inner
 from devkit.geometry.arrays import Floats, Ints
 from devkit.geometry.boxes3d import Boxes3D
 
@@ -18,7 +18,7 @@ def footprints(boxes: Boxes3D) -> Floats:
     return np.column_stack([boxes.center[:, :2], boxes.size[:, :2], boxes.yaw])
 
 
-@compiled
+@inner
 def _place_corners(first: Floats, second: Floats, corners: Floats) -> None:
     """Write the second footprint's corners, counter-clockwise, in the axes of the first."""
     east, north = second[0] - first[0], second[1] - first[1]
@@ -32,7 +32,7 @@ def _place_corners(first: Floats, second: Floats, corners: Floats) -> None:
         corners[corner, 1] = y + (sin * along + cos * across)
 
 
-@compiled
+@inner
 def shared_polygon(first: Floats, second: Floats, polygon: Floats, scratch: Floats) -> int:
     """Sutherland–Hodgman: write the vertices that two footprints share, and count them.
 
@@ -58,7 +58,7 @@ def shared_polygon(first: Floats, second: Floats, polygon: Floats, scratch: Floa
     return count
 
 
-@compiled
+@inner
 def shoelace(polygon: Floats, count: int) -> float:
     """Area of the polygon in the first `count` rows."""
     twice = 0.0

@@ -56,9 +56,9 @@ def near_pairs(first: AnyBoxes, second: AnyBoxes, *, by_frame: bool = True) -> t
     )
     starts, stops = np.searchsorted(theirs, ours), np.searchsorted(theirs, ours, side="right")
     period = _wrap_width(first) or np.inf
-    bounds, capacity = (_bounds(first, period), _bounds(second, period)), 4 * len(first)
+    bounds, capacity = (_bounds(first, period), _bounds(second, period)), 16 * len(first)
     while True:
-        pairs = np.empty((2, capacity), np.int64)
+        pairs = np.empty((2, capacity + len(second)), np.int64)
         if (count := _find_near(*bounds, starts, stops, period, pairs)) <= capacity:
             return pairs[0, :count], pairs[1, :count]
         if (capacity := count) > MOST_PAIRS:
@@ -122,17 +122,20 @@ def _bounds(boxes: AnyBoxes, period: float) -> Floats:
 def _find_near(
     first: Floats, second: Floats, starts: Ints, stops: Ints, period: float, pairs: Ints
 ) -> int:
-    """Write as many near pairs as fit, and count them all."""
-    count = 0
+    """Count the near pairs, and write them while `pairs` has room for a row with all columns."""
+    count, gaps = 0, np.empty(second.shape[1])
     for row in range(len(starts)):
         x, y, half_width, half_height = first[0, row], first[1, row], first[2, row], first[3, row]
-        for column in range(np.uint64(starts[row]), np.uint64(stops[row])):
+        columns = range(np.uint64(starts[row]), np.uint64(stops[row]))
+        for column in columns:  # Without a branch, this loop is vectorised.
             across, down = abs(x - second[0, column]), abs(y - second[1, column])
             gap = min(across, period - across) - half_width - second[2, column]
-            if max(gap, down - half_height - second[3, column]) < 0:
-                if count < pairs.shape[1]:
-                    pairs[0, count], pairs[1, count] = row, column
-                count += 1
+            gaps[column] = max(gap, down - half_height - second[3, column])
+        has_room = count + len(columns) <= pairs.shape[1]
+        for column in columns:
+            if has_room:
+                pairs[0, np.uint64(count)], pairs[1, np.uint64(count)] = row, column
+            count += gaps[column] < 0
     return count
 
 

@@ -53,7 +53,8 @@ def bound(view: View, solids: Floats) -> Floats:
     for row in range(len(solids)):
         solid, box = solids[row], boxes[row]
         for corner in range(8):
-            uv[corner] = pixel(optics, solid[corner, 0], solid[corner, 1], solid[corner, 2])
+            x, y, z = solid[corner, 0], solid[corner, 1], solid[corner, 2]
+            uv[corner, 0], uv[corner, 1] = pixel(optics, x, y, z)
         count = _mark_rim(view, solid, marks)
         # The far side is the best place to cut, unless the solid reaches round the axis.
         far_side = np.rint((uv[0, 0] / optics.width + 0.5) * cuts)

@@ -206,7 +206,8 @@ def read_number(text: Array, at: np.uint64) -> tuple[float, np.uint64]:
     if text[at] == _DOT:
         start = at + one
         mantissa, dropped, at = _digits(text, start, mantissa)
-        digits, exponent = digits + np.int64(at - start), exponent + dropped - np.int64(at - start)
+        decimals = int(np.int64(at - start))
+        digits, exponent = digits + decimals, exponent + dropped - decimals
     if text[at] | 32 == _E:
         direction, power = -1 if text[at + one] == _MINUS else 1, 0
         at += one + np.uint64(text[at + one] == _MINUS or text[at + one] == _PLUS)

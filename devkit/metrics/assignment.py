@@ -7,7 +7,7 @@ the rest of the scoring.
 
 import numpy as np
 
-from devkit._compiled import compiled
+from devkit._compiled import compiled, inner
 from devkit.geometry.arrays import Floats, Ints, Mask
 from devkit.metrics.pairs import Pairs
 
@@ -25,7 +25,7 @@ def _match_frames(starts: Ints, label: Ints, result: Ints, weight: Floats, chose
         match_frame(starts, frame, label, result, weight, chosen)
 
 
-@compiled
+@inner
 def match_frame(
     starts: Ints, frame: int, label: Ints, result: Ints, weight: Floats, chosen: Mask
 ) -> None:
@@ -44,7 +44,7 @@ def match_frame(
         _solve(cells, weight, rows, columns, chosen)
 
 
-@compiled
+@inner
 def _take_obvious(cells: Ints, weight: Floats, size: int, chosen: Mask) -> bool:
     """Choose each pair that outweighs its two best rivals together. True if that is all."""
     best, second, taken = np.zeros((size, 2)), np.zeros((size, 2)), np.zeros((size, 2), np.bool_)
@@ -64,7 +64,7 @@ def _take_obvious(cells: Ints, weight: Floats, size: int, chosen: Mask) -> bool:
     return True
 
 
-@compiled
+@inner
 def _solve(cells: Ints, weight: Floats, rows: int, columns: int, chosen: Mask) -> None:
     """Crouse's shortest augmenting paths (2016). Cells that are not listed weigh 0."""
     last, earlier = np.full(rows, -1), np.full(len(cells), -1)  # Each row's cells, as a chain.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from devkit._compiled import compiled
+from devkit._compiled import compiled, inner
 from devkit.geometry.arrays import Floats, Image, Ints
 from devkit.synthetic.raycast import cast, sunlight
 from devkit.synthetic.solids import Solids
@@ -50,7 +50,7 @@ def _paint(
             out[at, c] = 255 * min(color + haze * (_HORIZON[c] - color), 1.0)
 
 
-@compiled
+@inner
 def _cloud(x: float, y: float, z: float) -> float:
     """Cover from 0 to 1 in a direction: a few waves on a ceiling."""
     u, v = x / (abs(z) + 0.2), y / (abs(z) + 0.2)
@@ -59,7 +59,7 @@ def _cloud(x: float, y: float, z: float) -> float:
     return cover * cover * (3 - 2 * cover)
 
 
-@compiled
+@inner
 def _paving(u: float, v: float, distance: float) -> float:
     """Brightness of uneven slabs of side 1, with dark bands, and joints that fade far away."""
     column, row = math.floor(u), math.floor(v)

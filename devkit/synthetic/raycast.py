@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from devkit._compiled import compiled
+from devkit._compiled import compiled, inner
 from devkit.geometry.arrays import Floats, Ints
 from devkit.synthetic.solids import PENUMBRA, Solids
 
@@ -92,7 +92,7 @@ def _sunlight(solids: Solids, points: Floats, normals: Floats, sun: _Vector, out
         out[at] = light
 
 
-@compiled
+@inner
 def _enter_box(box: Any, origin: _Vector, inverse: _Vector) -> tuple[float, _Vector]:
     """Distance and normal, given the reciprocal of the ray. Infinite for a miss."""
     low, high = _offset(box.start, origin), _offset(box.end, origin)
@@ -109,7 +109,7 @@ def _enter_box(box: Any, origin: _Vector, inverse: _Vector) -> tuple[float, _Vec
     )
 
 
-@compiled
+@inner
 def _enter_capsule(capsule: Any, origin: _Vector, ray: _Vector) -> tuple[float, _Vector]:
     """Distance and normal. A capsule is a sliding ball: find where it first touches the ray."""
     start, axis, nearest, slant = _approach(capsule, origin, ray)
@@ -127,7 +127,7 @@ def _enter_capsule(capsule: Any, origin: _Vector, ray: _Vector) -> tuple[float, 
     return distance, _step((0.0, 0.0, 0.0), inwards, -1 / capsule.radius)
 
 
-@compiled
+@inner
 def _pass_capsule(capsule: Any, origin: _Vector, ray: _Vector) -> float:
     """The share of light that gets past. A shadow's edge softens with distance."""
     start, axis, nearest, _ = _approach(capsule, origin, ray)
@@ -138,7 +138,7 @@ def _pass_capsule(capsule: Any, origin: _Vector, ray: _Vector) -> float:
     return min(max(0.5 + 0.5 * clearance, 0.0), 1.0)
 
 
-@compiled
+@inner
 def _approach(capsule: Any, origin: _Vector, ray: _Vector) -> tuple[_Vector, _Vector, float, float]:
     """Start, axis, share of the axis at which it is nearest the ray, and its squared slant."""
     start = _offset(capsule.start, origin)
@@ -148,23 +148,23 @@ def _approach(capsule: Any, origin: _Vector, ray: _Vector) -> tuple[_Vector, _Ve
     return start, axis, (_dot(start, ray) * along - _dot(start, axis)) / slant, slant
 
 
-@compiled
+@inner
 def _sideways(vector: _Vector, ray: _Vector) -> tuple[float, float]:
     """A vector's squared length across a unit ray, and its length along it."""
     along = _dot(vector, ray)
     return max(_dot(vector, vector) - along * along, 0.0), along
 
 
-@compiled
+@inner
 def _offset(point: Floats, origin: _Vector) -> _Vector:
     return point[0] - origin[0], point[1] - origin[1], point[2] - origin[2]
 
 
-@compiled
+@inner
 def _step(start: _Vector, ray: _Vector, length: float) -> _Vector:
     return start[0] + ray[0] * length, start[1] + ray[1] * length, start[2] + ray[2] * length
 
 
-@compiled
+@inner
 def _dot(a: _Vector, b: _Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
