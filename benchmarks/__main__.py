@@ -1,7 +1,10 @@
 import argparse
+import compileall
 import importlib
 import tempfile
 from pathlib import Path
+
+import devkit
 
 SUITES = [
     "commands",
@@ -20,6 +23,7 @@ SUITES = [
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")
+compileall.compile_dir(Path(devkit.__file__).parent, quiet=1)  # As installing it would.
 for suite in parser.parse_args().suites or SUITES:
     print(f"\n{suite}")
     with tempfile.TemporaryDirectory() as scratch:

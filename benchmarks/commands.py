@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import devkit
 from benchmarks import downloads
-from benchmarks.measure import DEVKIT, duration, process, show
+from benchmarks.measure import DEVKIT, process, show
 
 
 class Job(NamedTuple):
@@ -92,7 +92,7 @@ JOBS = [
     Job(
         "reidentify root track3d/results out",
         on_dataset(devkit.reidentify, "track3d/results", "out"),
-        downloads.people,
+        downloads.people,  # It decodes each frame's panorama.
         100,
         277,
     ),
@@ -133,14 +133,15 @@ def measure(job: Job, scratch: Path) -> None:
                 calls.append(time.perf_counter() - start)
                 clear()
     _, small, usual, tenfold = commands
-    times = ", ".join(duration(one.seconds) for one in (small, usual, tenfold))
-    memory = f"{usual.megabytes:.0f}, {tenfold.megabytes:.0f} MB"
-    show(job.command, f"{times}; {memory}; {', '.join(map(duration, calls[1:]))}")
+    times = *calls[1:], small.seconds, usual.seconds, tenfold.seconds
+    memory = f"{usual.megabytes:7.0f}{tenfold.megabytes:7.0f}"
+    show(job.command, "".join(f"{seconds:7.2f}" for seconds in times) + memory)
 
 
 def run(scratch: Path) -> None:
-    show("devkit ...", "small, usual, tenfold; usual, tenfold; in Python: small, usual")
-    for (write, *counts), jobs in itertools.groupby(JOBS, lambda job: job[2:]):
-        print(f"  On {write.__name__}: {counts[0]:,}, {counts[1]:,} and {10 * counts[1]:,}")
+    show("", f"{'Python, s':>14}{'Command, s':>21}{'Peak MB':>14}")
+    show("devkit", "  small  usual  small  usual    ×10  usual    ×10")
+    for (write, small, usual), jobs in itertools.groupby(JOBS, lambda job: job[2:]):
+        print(f"\n  {write.__name__}: {small:,}, {usual:,} and {10 * usual:,}")
         for job in jobs:
             measure(job, scratch)

@@ -16,13 +16,18 @@ _GO_BETWEEN = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_maxrss, used.ru_utime, used.ru_inblock)
 """
 
 
 class Process(NamedTuple):
+    """Wall time, the peak memory of its largest process, and what explains a slow run."""
+
     seconds: float
     megabytes: float
+    user_seconds: float
+    megabytes_from_disk: float
 
 
 def side_by_side(*calls: Callable[[], object], rounds: int = 15) -> list[float]:
@@ -38,7 +43,7 @@ def side_by_side(*calls: Callable[[], object], rounds: int = 15) -> list[float]:
 
 
 def process(*command: object, out: Path | None = None, rounds: int = 3) -> Process:
-    """Wall time and peak memory of the median run of a whole process; `out` is emptied first."""
+    """The median run of a whole process; `out` is emptied first."""
     runs = []
     for _ in range(rounds):
         if out:
@@ -47,13 +52,14 @@ def process(*command: object, out: Path | None = None, rounds: int = 3) -> Proce
         done = subprocess.run(arguments, capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(done.stderr)
-        seconds, peak = map(float, done.stdout.split())
-        runs.append(Process(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)))
+        seconds, peak, user, blocks = map(float, done.stdout.split())
+        megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+        runs.append(Process(seconds, megabytes, user, blocks * 512 / 1e6))
     return sorted(runs)[rounds // 2]
 
 
 def show(what: str, figure: str) -> None:
-    print(f"  {what:<58}{figure}", flush=True)
+    print(f"  {what:<62}  {figure}", flush=True)
 
 
 def faster(what: str, ours: float, theirs: float) -> None:

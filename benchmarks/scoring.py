@@ -3,7 +3,6 @@
 import contextlib
 import io
 import os
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,12 +28,10 @@ def through_the_command(scratch: Path) -> None:
     small, full, tenfold = (scratch / name for name in ("small", "full", "tenfold"))
     crowds.write(small, {"small": 100}, [20])
     crowds.write(full, crowds.TEST, crowds.CROWDS)
-    usual = {}
     for name in FOLDERS:
         os.environ["NUMBA_CACHE_DIR"] = str(scratch / f"cache-{name}")
         first, warm = score(small, name, rounds=1), score(small, name)
         one, two = score(full, name, "--protocol", "corrected"), score(full, name)
-        usual[name] = one.seconds
         show(f"{name}, full size", f"{duration(one.seconds)}, peak {one.megabytes:.0f} MB")
         show(
             "  with a second protocol",
@@ -45,15 +42,20 @@ def through_the_command(scratch: Path) -> None:
             f"{duration(warm.seconds)}; {duration(first.seconds)}",
         )
     del os.environ["NUMBA_CACHE_DIR"]
-    shutil.rmtree(full)
     crowds.write(
         tenfold, {name: 10 * frames for name, frames in crowds.TEST.items()}, crowds.CROWDS
     )
     for name in FOLDERS:
-        score(small, name, rounds=1)
-        large = score(tenfold, name, "--protocol", "corrected", rounds=1)
-        figure = f"{large.seconds / usual[name]:.1f}× the time, peak {large.megabytes:.0f} MB"
+        usual, large = (
+            score(root, name, "--protocol", "corrected", rounds=rounds)
+            for root, rounds in ((full, 3), (tenfold, 1))
+        )
+        figure = f"{large.seconds / usual.seconds:.1f}× the time, peak {large.megabytes:.0f} MB"
         show(f"{name}, sequences ten times as long", figure)
+        figure = (
+            f"{large.user_seconds / usual.user_seconds:.1f}×; {large.megabytes_from_disk:.0f} MB"
+        )
+        show("  in user CPU time; read from the disk, not the file cache", figure)
 
 
 def as_tables(extra: float) -> tuple[dict, dict]:

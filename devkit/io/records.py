@@ -1,6 +1,7 @@
 """Decoded JSON records, taken apart into columns."""
 
 import itertools
+import struct
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -31,5 +32,5 @@ class Records:
     def matrix(self, field: str, width: int) -> Array:
         """(N, width) floats from a field that is a record of that many numbers."""
         rows = map(msgspec.structs.astuple, map(attrgetter(field), self.items))
-        numbers = itertools.chain.from_iterable(rows)
-        return np.fromiter(numbers, np.float64, width * len(self.items)).reshape(-1, width)
+        packed = itertools.starmap(struct.Struct(f"{width}d").pack, rows)  # Faster than fromiter.
+        return np.frombuffer(b"".join(packed)).reshape(-1, width)

@@ -63,6 +63,12 @@ def test_rectangles_agree_with_shapely(rng):
     assert_allclose(giou(ours, theirs), expected - 1 + filled, atol=1e-12)
 
 
+@pytest.mark.parametrize("count", [15, 16, 17, 200])
+def test_no_pair_is_lost_in_a_pile(count):
+    pile = Boxes2D([[0, 0, 9, 9]] * count + [[50, 50, 60, 60]] * 30)
+    assert iou(pile[:5], pile).tolist() == [[1] * count + [0] * 30] * 5
+
+
 def test_turning_a_panorama_changes_no_overlap(rng):
     def measures(turn):
         tables = [

@@ -43,6 +43,18 @@ def test_pcd_round_trips(download, points):
     assert read_pcd(path, "ego").ring.tolist() == cloud.ring.tolist()
 
 
+def test_packed_fields_of_any_size_and_order_are_found(download):
+    columns = np.arange(2000).reshape(5, -1) % 200
+    names, types = ["ring", "z", "t", "x", "y"], [np.uint8, np.float64, np.int16, *[np.float32] * 2]
+    path = download.write("a.pcd", b"")
+    points = pypcd4.PointCloud.from_points(list(columns), names, types)
+    points.save(path, pypcd4.Encoding.BINARY_COMPRESSED)
+    assert b"DATA binary_compressed" in path.read_bytes()
+    cloud = read_pcd(path, "lidar")
+    assert cloud.xyz.tolist() == columns[[3, 4, 1]].T.tolist()
+    assert cloud.ring.tolist() == columns[0].tolist()
+
+
 @pytest.mark.parametrize(
     "content",
     [

@@ -62,6 +62,14 @@ def test_ids_are_unique_and_images_keep_theirs_in_any_selection(download, tmp_pa
     assert [video["sequence"] for video in load(tmp_path / "all", "val")["videos"]] == [VAL]
 
 
+def test_ids_run_on_through_a_long_sequence(download, tmp_path):
+    download.labels2d({frame: [person2d(5), person2d(6), person2d(9)] for frame in range(1500)})
+    devkit.export("coco", download.open(), tmp_path / "out", labels_only=True)
+    boxes = load(tmp_path / "out")["annotations"]
+    assert [box["id"] for box in boxes] == list(range(1, 4501))
+    assert [box["track_id"] for box in boxes] == [1, 2, 3] * 1500
+
+
 def test_what_is_ignored_or_left_out_is_reported(download, tmp_path):
     people = [
         person2d(1),
