@@ -107,6 +107,8 @@ def view(
 
     if save and open3d is not None:
         raise BadParameter("only Rerun saves a file; drop --open3d", param_hint="--save")
+    if export and not results:
+        raise BadParameter("it needs --results", param_hint="--export")
     dataset = selected(root, split, sequence)
     shown, verdicts = dataset[0], None
     if len(dataset) > 1:

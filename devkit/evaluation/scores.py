@@ -95,7 +95,7 @@ def why_they_differ(runs: dict[str, dict[str, Scores]], official_faults: str) ->
     """A note, if the corrected and the official protocol were both scored and disagree."""
     both = (run for run in runs.values() if run.keys() >= {"corrected", "official"})
     differ = any(run["corrected"].overall != run["official"].overall for run in both)
-    return [f"The two differ because the official code {official_faults}."] * differ
+    return [f"The two differ because the official code {official_faults}."] if differ else []
 
 
 def check_score_path(path: str | os.PathLike[str]) -> Path:

@@ -56,7 +56,8 @@ def notes_of(evaluation: "Evaluation") -> list[str]:
     notes, protocols = list(evaluation.notes), next(iter(evaluation.runs.values()))
     if evaluation.benchmark.startswith("jrdb-track") and "MOTP" not in "".join(notes):
         meanings = [f"{_MOTP[name]} under {name}" for name in protocols if name in _MOTP]
-        notes += [f"MOTP is {', and '.join(meanings)}."] * bool(meanings)
+        if meanings:
+            notes.append(f"MOTP is {', and '.join(meanings)}.")
     if evaluation.left_out:
         notes.append(f"Left out: {some_of(evaluation.left_out, _MOST_NAMES)}.")
     return notes

@@ -12,7 +12,7 @@ from devkit._arguments import one_of
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.sequence import Sequence
 from devkit.errors import InputError
-from devkit.formats.predictions import with_export
+from devkit.formats.predictions import Predictions, with_export
 from devkit.geometry.arrays import Array, Floats, Mask
 from devkit.geometry.boxes import AnyBoxes
 from devkit.io.text import some_of
@@ -57,6 +57,8 @@ def judge(
     choices = BENCHMARKS[dataset.name]
     benchmark = one_of(benchmark or choices[0], choices, f"the benchmark for {dataset.name}")
     results = with_export(results, export, (), "empty", None)
+    if isinstance(results, Predictions) and "track" in benchmark:
+        results.require_ids()
     cutoff = None if min_score is None else lambda *_: min_score
     judged = Judge(benchmark, dataset.sequences, cutoff=cutoff).verdicts(dataset, results)
     return {name: verdicts for _, name, verdicts in judged}

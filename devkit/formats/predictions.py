@@ -42,7 +42,7 @@ class Predictions(dict[str, Boxes2D | Boxes3D]):
     def require_ids(self) -> None:
         """Refuse detections where tracks are needed."""
         if any(len(boxes) and boxes.track_id is None for boxes in self.values()):
-            raise InputError("the predictions have no track ids; score them as detections")
+            raise InputError("the predictions have no track ids; name a detection benchmark")
 
     def by_frame(self) -> dict[str, dict[int, Boxes2D | Boxes3D]]:
         """For each sequence, a table for each exported frame."""

@@ -23,7 +23,7 @@ def named_file(out: str | os.PathLike[str], name: str, protected: Iterable[Path]
 def replaceable(path: str | os.PathLike[str], what: str, is_ours: Callable[[Path], bool]) -> Path:
     """The path, if writing there destroys nothing but `what`, a file that `is_ours` knows."""
     file = Path(path).expanduser()
-    if not (above := next(p for p in file.absolute().parents if p.exists())).is_dir():
+    if above := next((parent for parent in file.absolute().parents if parent.is_file()), None):
         raise InputError(f"{file} cannot be written, as {above} is a file; choose another name")
     is_plain = file.is_file() and not file.is_symlink()
     if os.path.lexists(file) and not (is_plain and (not file.stat().st_size or is_ours(file))):

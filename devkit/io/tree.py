@@ -1,6 +1,7 @@
 """A folder on disk or inside a zip, read in the same way."""
 
 import os
+import threading
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
@@ -123,6 +124,7 @@ class _Archive:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.lock = threading.Lock()  # Some releases of Python 3.12 mix up threads' reads.
         try:
             self.zip = zipfile.ZipFile(path)
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
@@ -156,7 +158,8 @@ class _ZipFolder(Folder):
     @override
     def read(self, name: str) -> bytes:
         try:
-            return self._archive.zip.read(self._archive.members[self._parts][name] or name)
+            with self._archive.lock:
+                return self._archive.zip.read(self._archive.members[self._parts][name] or name)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InputError(f"{self.path / name}: cannot be unpacked ({error})") from None
 

@@ -12,6 +12,7 @@ import numpy as np
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.frame import Frame
 from devkit.datasets.sequence import Sequence
+from devkit.errors import InputError
 from devkit.evaluation.verdicts import Results, Verdicts, judge
 from devkit.geometry.arrays import Image
 from devkit.io.images import encode_image
@@ -47,6 +48,8 @@ def render(
     verdicts = None
     if results is not None:
         verdicts = judge(dataset, results, benchmark=benchmark, export=export, min_score=min_score)
+    elif export:
+        raise InputError("--export says what the results are for; name them with --results")
 
     def steps() -> Iterator[Step]:
         for sequence in map(copy.copy, dataset):  # Each copy forgets its labels once it is drawn.

@@ -71,7 +71,9 @@ def _destination(save: str | os.PathLike[str], sequence: Sequence) -> Path:
         raise InputError(f"{path}: Rerun opens only files that end in .rrd; name one")
     folders = [source if source.is_dir() else source.parent for source in sequence.parts.values()]
     path, name = named_file(path, path.name, folders), _name_of(sequence).encode()
-    return replaceable(path, "a recording of this sequence", lambda file: name in head(file))
+    # The header holds the name as a protobuf field: a tag, its length and its bytes.
+    mark = re.compile(rb"RRF.*" + re.escape(b"\n%c%s" % (len(name), name)), re.DOTALL)
+    return replaceable(path, "a recording of this sequence", lambda f: bool(mark.match(head(f))))
 
 
 @contextlib.contextmanager

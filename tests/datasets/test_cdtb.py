@@ -65,8 +65,14 @@ def test_a_tag_file_as_people_save_it(workspace, text):
     assert sequence.frame_tags()["new"].tolist() == [0, 1, 1, 0]
 
 
+def test_a_word_that_may_stand_for_a_frame_is_no_header(workspace):
+    sequence = open_cdtb(write_files(workspace / "sequences/b", {"new.tag": "false\n1\n0\n"}))[0]
+    with pytest.raises(devkit.InputError, match="line 1: found 'false'"):
+        sequence.frame_tags()
+
+
 def test_a_list_and_a_description_as_people_type_them(workspace):
-    files = {"list.txt": "# mine\n./b/\n", "b/sequence": "FPS: 5\r"}
+    files = {"list.txt": "# mine\n./b/\n", "b/sequence": "FPS: 5\rwidth=\r"}
     (sequence,) = open_cdtb(write_files(workspace / "sequences", files))
     assert (sequence.name, sequence.frame_rate) == ("b", 5)
 

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from devkit import InputError, Runner
-from devkit.io.output import staged, write_atomic
+from devkit.io.output import replaceable, staged, write_atomic
 from devkit.io.text import format_csv
 from tests.downloads import files_below
 
@@ -19,6 +19,12 @@ def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         interrupt()
     assert files_below(tmp_path) == {"a": b"old"}
+
+
+def test_no_file_takes_the_place_of_a_folder(tmp_path):
+    for folder in tmp_path, tmp_path.anchor:
+        with pytest.raises(InputError, match="exists and is not ours"):
+            replaceable(folder, "ours", lambda _: True)
 
 
 def test_the_runner_keeps_order_and_draws_chunks_as_needed():

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from unittest import mock
 
 import pytest
@@ -40,3 +41,5 @@ def test_only_a_recording_of_the_same_sequence_is_replaced(generated, town, tmp_
         devkit.view(generated[0], tmp_path / "a.rrd")
     with pytest.raises(devkit.InputError, match="is not a recording of this sequence"):
         devkit.view(devkit.open_dataset(town)[0], tmp_path / "a.rrd")
+    with pytest.raises(devkit.InputError, match="is not a recording of this sequence"):
+        devkit.view(replace(generated[0], name=generated[0].name[:-1]), tmp_path / "a.rrd")

@@ -48,7 +48,7 @@ class Description(Record, frozen=True):
         if not (path := folder / DESCRIPTION).is_file():
             return cls()
         pairs = re.findall(r"(?m)^([^=:\n]*)[=:](.*)", read_text(path).replace("\r", "\n"))
-        entries = {key.strip().lower(): value.strip() for key, value in pairs}
+        entries = {key.strip().lower(): value.strip() for key, value in pairs if value.strip()}
         with blame(path, "correct that line"):
             return msgspec.convert(entries, cls, strict=False)
 

@@ -4,6 +4,7 @@
 """
 
 import codecs
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +17,11 @@ from devkit.geometry.arrays import Floats, Ints, Mask
 from devkit.io.documents import Document
 
 _LARGEST = 1e9  # Pixels. Anything larger is a tracker that has diverged.
-_TO_SPACES = bytes.maketrans(b',;\t"', b"    ")
-_HEADER = re.compile(rb'(?![ "]*(nan|inf|m\d))[ "#]*[a-z][^\n\0]*\n', re.IGNORECASE)
+_TO_SPACES = bytes.maketrans(
+    b',;"\t\v\f\x1c\x1d\x1e\x1f', b" " * 10
+)  # All that `str.split` cuts at.
+# Only these make a header. Any other word may stand for a frame, and skipping it would shift all.
+_HEADINGS = b"x y w h left top width height confidence score value tag"
 _REGION = "a line is x,y,width,height, or nan,nan,nan,nan where there is no box"
 
 
@@ -70,8 +74,10 @@ class Lines(NamedTuple):
         text += b"" if text.endswith(b"\n") or not text else b"\n"
         if any(end in text for end in (b",\n", b", \n")):
             text = re.sub(rb"(?<![, ])[, ]+\n", b"\n", text)
-        header = _HEADER.match(text)
-        return cls(document.path, text[header.end() if header else 0 :], 2 if header else 1)
+        first, _, rest = text.partition(b"\n")
+        words = set(first.translate(_TO_SPACES).lower().lstrip(b"#").split())
+        is_header = words and words <= {*_HEADINGS.split(), os.fsencode(document.path.stem.lower())}
+        return cls(document.path, rest, 2) if is_header else cls(document.path, text, 1)
 
     def place(self, row: int) -> str:
         """The file and line of a row."""
@@ -97,7 +103,7 @@ def read_regions(document: Document) -> Regions:
     text = lines.text.rstrip() + b"\n"
     is_mask = np.frombuffer(text, np.uint8)[_line_edges(text)[:-1]] == ord("m")
     numbers = re.sub(rb"(?m)^m", b"", text) if is_mask.any() else text
-    values, widths = _numbers(lines._replace(text=numbers), _REGION)
+    values, widths = _numbers(lines, numbers, _REGION)
     is_shape = is_mask | ((widths >= 6) & (widths % 2 == 0))
     is_box = (widths == 4) & ~is_mask
     lines.refuse(~(is_box | (widths == 1) | is_shape) | (is_mask & (widths < 4)), _REGION)
@@ -113,7 +119,7 @@ def read_values(
     lines: Lines, expected: str = "a line holds one number, with a point for decimals"
 ) -> tuple[Floats, Mask]:
     """(N,) the number on each line, and (N,) True where the line is blank and that number is 0."""
-    numbers, widths = _numbers(lines, expected)
+    numbers, widths = _numbers(lines, lines.text, expected)
     lines.refuse(widths > 1, expected)
     values = np.zeros(len(widths))
     values[widths == 1] = numbers
@@ -153,17 +159,17 @@ def _line_edges(text: bytes) -> Ints:
     return np.flatnonzero(np.frombuffer(b"\n" + text, np.uint8) == ord("\n"))
 
 
-def _numbers(lines: Lines, expected: str) -> tuple[Floats, Ints]:
-    """All numbers in turn, and (N,) how many each line has."""
-    text = lines.text
+def _numbers(lines: Lines, text: bytes, expected: str) -> tuple[Floats, Ints]:
+    """All numbers in the text of some lines, and (N,) how many each line has."""
     spaced, edges = text.translate(_TO_SPACES), _line_edges(text)
 
     def per_line(marks: Mask) -> Ints:
         return np.diff(np.searchsorted(np.flatnonzero(marks), edges))
 
-    is_gap = np.frombuffer(b" " + spaced, np.uint8) <= ord(" ")
+    codes = np.frombuffer(b" " + spaced, np.uint8)
+    is_gap = (codes == ord(" ")) | (codes == ord("\n"))
     widths = per_line(is_gap[:-1] & ~is_gap[1:])
-    digits = np.frombuffer(spaced, np.uint8)[~is_gap[1:]] - ord("0")
+    digits = codes[~is_gap] - ord("0")
     if len(digits) == widths.sum() and digits.max(initial=0) < 10:  # As in most files: the tags.
         values = digits.astype(float)
     else:
