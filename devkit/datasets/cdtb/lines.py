@@ -17,9 +17,8 @@ from devkit.geometry.arrays import Floats, Ints, Mask
 from devkit.io.documents import Document
 
 _LARGEST = 1e9  # Pixels. Anything larger is a tracker that has diverged.
-_TO_SPACES = bytes.maketrans(
-    b',;"\t\v\f\x1c\x1d\x1e\x1f', b" " * 10
-)  # All that `str.split` cuts at.
+_SEPARATORS = b',;"\t\v\f\x1c\x1d\x1e\x1f'  # With all at which `str.split` cuts.
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 # Only these make a header. Any other word may stand for a frame, and skipping it would shift all.
 _HEADINGS = b"x y w h left top width height confidence score value tag"
 _REGION = "a line is x,y,width,height, or nan,nan,nan,nan where there is no box"
