@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import sys
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
@@ -59,5 +60,8 @@ def run(scratch: Path) -> None:
         (scratch / "full" / part / name).mkdir(parents=True)
     (opening,) = side_by_side(lambda: devkit.open_dataset(scratch / "full"))
     show("Opening 54 sequences", duration(opening))
+    imports = "import devkit", "import devkit; devkit.open_dataset", "import numpy"
+    for code in imports:
+        show(code, duration(process(sys.executable, "-c", code, rounds=9).seconds))
     show("devkit info", duration(process(*DEVKIT, "info", root).seconds))
     show("devkit --help", duration(process(*DEVKIT, "--help").seconds))

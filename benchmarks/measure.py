@@ -1,5 +1,6 @@
 """Clocks and gauges."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -48,6 +49,7 @@ def process(*command: object, out: Path | None = None, rounds: int = 3) -> Proce
     for _ in range(rounds):
         if out:
             shutil.rmtree(out, ignore_errors=True)
+        os.sync()  # Or this run would pay for writing what the last one left.
         arguments = [sys.executable, "-c", _GO_BETWEEN, *map(str, command)]
         done = subprocess.run(arguments, capture_output=True, text=True)
         if done.returncode:

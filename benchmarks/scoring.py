@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import statistics
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,7 +32,11 @@ def through_the_command(scratch: Path) -> None:
     for name in FOLDERS:
         os.environ["NUMBA_CACHE_DIR"] = str(scratch / f"cache-{name}")
         first, warm = score(small, name, rounds=1), score(small, name)
-        one, two = score(full, name, "--protocol", "corrected"), score(full, name)
+        turns = [
+            [score(full, name, *options, rounds=1) for options in (["--protocol", "corrected"], [])]
+            for _ in range(5)
+        ]
+        one, two = map(statistics.median_low, zip(*turns, strict=True))
         show(f"{name}, full size", f"{duration(one.seconds)}, peak {one.megabytes:.0f} MB")
         show(
             "  with a second protocol",
