@@ -66,7 +66,8 @@ def sensors(scratch: Path) -> None:
 
 
 def run(scratch: Path) -> None:
-    demo = process(*DEVKIT, "demo", scratch / "demo", rounds=1)
-    show("devkit demo", duration(demo.seconds))
+    demo = "env", f"NUMBA_CACHE_DIR={scratch / 'cache'}", *DEVKIT, "demo", scratch / "demo"
+    for what in "devkit demo, the very first time", "  later":
+        show(what, duration(process(*demo, out=scratch / "demo", rounds=1).seconds))
     labels(scratch)
     sensors(scratch)
