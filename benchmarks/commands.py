@@ -1,4 +1,4 @@
-"""Every command and its Python call, on a small, a usual and a tenfold input.
+"""Each command on a small, a usual and a tenfold input, and its Python call on the first two.
 
 A command is timed as a whole process. A call is timed in a process that has made it once before.
 """

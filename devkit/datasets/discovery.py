@@ -14,7 +14,7 @@ def open_dataset(root: str | os.PathLike[str]) -> Dataset:
     Args:
         root: The folder of one split, or the one above several.
     """
-    given = Path(root).expanduser().absolute()
+    given = Path(root).expanduser()
     folder = given.resolve()
     if not folder.is_dir():
         remedy = "unpack it first" if folder.is_file() else "check the path"
@@ -32,6 +32,4 @@ def _open_other(folder: Path, given: Path) -> Dataset | None:
     from devkit.datasets.argoverse.download import open_argoverse
     from devkit.datasets.cdtb.download import open_cdtb
 
-    # A log's split is the name of the folder above it, which may be that of a link.
-    names_split = given.name.lower().startswith(("train", "val", "test"))
-    return open_cdtb(folder) or open_argoverse(given if names_split else folder)
+    return open_cdtb(folder) or open_argoverse(given)

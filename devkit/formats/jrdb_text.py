@@ -15,7 +15,7 @@ from devkit.datasets.jrdb.boxes import PEDESTRIAN
 from devkit.datasets.jrdb.layout import PANORAMA_WIDTH
 from devkit.errors import InputError
 from devkit.formats.rows import class_column
-from devkit.geometry.arrays import Array, Floats, Ints, Mask, wrap_angle
+from devkit.geometry.arrays import Array, Floats, Ints, Mask, repeats, wrap_angle
 from devkit.geometry.boxes2d import Boxes2D
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.table import refuse_rows
@@ -138,7 +138,7 @@ def detection_files(
     """A `DETECTION` file for each of `frames`. Given 2D and 3D, a person's two share a row."""
     if len(given) == 2:
         _, row = np.unique(object_numbers(*given), return_inverse=True)
-        if any(np.any(np.bincount(rows) > 1) for rows in np.split(row, [len(given[0])])):
+        if any(repeats(rows).any() for rows in np.split(row, [len(given[0])])):
             raise InputError("an id occurs twice in one frame; `devkit check` says where")
     else:
         row = np.argsort(np.argsort(given[0].require("frame"), kind="stable"))

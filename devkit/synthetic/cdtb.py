@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import yaml
 
@@ -15,7 +16,9 @@ from devkit.formats.vot import Trajectory, encode_results
 from devkit.geometry.arrays import Floats, Mask
 from devkit.geometry.camera import PinholeCamera
 from devkit.geometry.distortion import Distortion
+from devkit.geometry.rig import Rig
 from devkit.geometry.transform import EGO, OPTICAL_FROM_BODY, Transform
+from devkit.io.calibration import RigRecord
 from devkit.io.depth import encode_depth
 from devkit.io.images import encode_image
 from devkit.io.journal import Files, Outcome, Output, Step
@@ -158,17 +161,7 @@ def _write_unaligned(files: Files) -> Outcome:
     image = _viewpoint()[0].photograph([figure])
     files.write("unaligned/depth/00000001.png", encode_depth(depth))
     files.write("unaligned/color/00000001.jpg", encode_image(image, "jpg"))
-    rig = {"version": 1, "cameras": {"depth": _entry(DEPTH_CAMERA), "color": _entry(COLOR_CAMERA)}}
-    text = yaml.safe_dump(rig, sort_keys=False, default_flow_style=None)
+    rig = RigRecord.of(Rig({"depth": DEPTH_CAMERA, "color": COLOR_CAMERA}, {}))
+    text = yaml.safe_dump(msgspec.to_builtins(rig), sort_keys=False, default_flow_style=None)
     files.write("unaligned/rig.yaml", text.encode())
     return Outcome()
-
-
-def _entry(camera: PinholeCamera) -> dict[str, object]:
-    """A camera in our calibration schema."""
-    pose = camera.camera_from_ego.inverse()
-    return {name: getattr(camera, name) for name in ("width", "height", "fx", "fy", "cx", "cy")} | {
-        "distortion": list(camera.distortion),
-        "position": pose.translation.tolist(),
-        "rotation": pose.rotation.tolist(),
-    }

@@ -61,7 +61,7 @@ def write_jrdb(
     output, runner = Output.at(root, "synthetic"), runner or Runner()
     if any(output.path.glob("*")) and not (output.path / JOURNAL).exists():
         raise InputError(f"{root} holds other data, which is left as it is; choose a new folder")
-    cameras = [[name] for name in published_rig("jackrabbot").cameras]
+    cameras = list(published_rig("jackrabbot").cameras)
     list(runner.map(_trace_scenery, cameras, title="Scenery", unit="camera"))
     steps = [
         Step(f"frames/{frame}", functools.partial(_write_frame, seed, frame), options=seed)
@@ -89,10 +89,9 @@ def _viewpoint(camera: str) -> Viewpoint:
     return Viewpoint(published_rig("jackrabbot").cameras[camera], plaza.scenery(), plaza.GROUND)
 
 
-def _trace_scenery(cameras: Sequence[str]) -> None:
+def _trace_scenery(camera: str) -> None:
     """Fill the cache first, or each thread would trace every camera for its first frame."""
-    for camera in cameras:
-        _viewpoint(camera)
+    _viewpoint(camera)
 
 
 def _write_frame(seed: int, frame: int, files: Files) -> Outcome:

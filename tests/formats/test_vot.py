@@ -92,7 +92,7 @@ def test_a_masks_box_is_that_of_its_pixels(rng):
         ({"s.txt": "1\n1,2,3,4,0.9\n0\n0"}, "s.txt, line 2"),
         *(
             ({"s.txt": f"{first}\n0\n0\n0\n0"}, f"s.txt, line 1: found '{first}'")
-            for first in ("NA,NA,NA,NA", "None", "l0,2,3,4", "x1,y1,x2,y2", "m1,2,x")
+            for first in ("NA,NA,NA,NA", "None", "l0,2,3,4", "x1,y1,x2,y2", "y,x,h,w", "m1,2,x")
         ),
         ({"s.txt": "1\0" + "2 3 4\n0\n0\n0"}, "s.txt, line 1: this is not UTF-8"),
         ({"s.txt": "x,y,w,h\n0\n0\n0\n1,2"}, "s.txt, line 5: found '1,2'"),

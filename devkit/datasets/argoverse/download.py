@@ -6,7 +6,7 @@ from pathlib import Path
 from devkit.datasets.argoverse.calibration import LIDAR
 from devkit.datasets.argoverse.labels import CATEGORIES
 from devkit.datasets.argoverse.layout import LABELS, POSES, SENSORS, LogFolder
-from devkit.datasets.argoverse.recognition import find_logs
+from devkit.datasets.argoverse.recognition import find_logs, split_named
 from devkit.datasets.argoverse.sequence import ArgoverseLog
 from devkit.datasets.dataset import Dataset
 from devkit.datasets.parts import Part
@@ -17,6 +17,8 @@ from devkit.io.tree import Folder
 
 def open_argoverse(folder: Path) -> Dataset | None:
     """The logs at or below a folder; None if there are none."""
+    # A link is followed, unless its own name is that of the split.
+    folder = folder.absolute() if split_named(folder.absolute().name) else folder.resolve()
     if not (logs := by_name([LogFolder(Folder.open(path)) for path in find_logs(folder)])):
         return None
     sequences = {

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from devkit.datasets.argoverse.calibration import IMAGE_SIZES, LIDAR, read_pose
 from devkit.datasets.argoverse.labels import read_cuboids
+from devkit.datasets.argoverse.recognition import split_named
 from devkit.errors import InputError, NotAvailableError
 from devkit.geometry.boxes3d import Boxes3D
 from devkit.geometry.transform import Transform
@@ -59,8 +60,7 @@ class LogFolder:
     @property
     def split(self) -> str:
         """By the folder above it; "train" unless that is called val or test."""
-        above = re.match(r"val|test", self.folder.path.absolute().parent.name.lower())
-        return above[0] if above else "train"
+        return split_named(self.folder.path.absolute().parent.name) or "train"
 
     def files(self, stream: Stream) -> dict[int, str]:
         """File names by sorted timestamp; none if the folder is not there."""

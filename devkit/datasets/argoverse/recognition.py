@@ -20,6 +20,11 @@ def find_logs(top: Path) -> list[Path]:
     return logs
 
 
+def split_named(name: str) -> str | None:
+    """The split that a folder such as `train3` or `test_obs` holds."""
+    return next((s for s in ("train", "val", "test") if name.lower().startswith(s)), None)
+
+
 def refuse_argoverse_2(top: Path) -> None:
     """Point to its own toolkit if a folder holds logs or scenarios of Argoverse 2."""
     for folder in _first_folders(top, _DEPTH + 1):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from devkit.datasets.argoverse.recognition import refuse_argoverse_2
+from devkit.datasets.argoverse.recognition import refuse_argoverse_2, split_named
 from devkit.datasets.argoverse.scenario_file import read_tracks
 from devkit.errors import InputError, NotAvailableError
 from devkit.geometry.arrays import Array, Floats, Ints
@@ -221,5 +221,4 @@ def one_split(
 def _split_of(folder: Folder) -> str | None:
     """The official archives unpack to train/data, val/data and test_obs/data."""
     path = folder.path.absolute()
-    name = (path.parent if path.name.lower() == "data" else path).name.lower()
-    return next((split for split in ("train", "val", "test") if name.startswith(split)), None)
+    return split_named((path.parent if path.name.lower() == "data" else path).name)

@@ -20,7 +20,7 @@ _LARGEST = 1e9  # Pixels. Anything larger is a tracker that has diverged.
 _SEPARATORS = b',;"\t\v\f\x1c\x1d\x1e\x1f'  # With all at which `str.split` cuts.
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 # Only these make a header. Any other word may stand for a frame, and skipping it would shift all.
-_HEADINGS = b"x y w h left top width height confidence score value tag"
+_HEADER = re.compile(rb"(x y|left top) (w h|width height)|confidence|score|value|tag")
 _REGION = "a line is x,y,width,height, or nan,nan,nan,nan where there is no box"
 
 
@@ -74,8 +74,8 @@ class Lines(NamedTuple):
         if any(end in text for end in (b",\n", b", \n")):
             text = re.sub(rb"(?<![, ])[, ]+\n", b"\n", text)
         first, _, rest = text.partition(b"\n")
-        words = set(first.translate(_TO_SPACES).lower().lstrip(b"#").split())
-        is_header = words and words <= {*_HEADINGS.split(), os.fsencode(document.path.stem.lower())}
+        words = b" ".join(first.translate(_TO_SPACES).lower().lstrip(b"#").split())
+        is_header = _HEADER.fullmatch(words) or words == os.fsencode(document.path.stem.lower())
         return cls(document.path, rest, 2) if is_header else cls(document.path, text, 1)
 
     def place(self, row: int) -> str:
@@ -168,11 +168,7 @@ def _numbers(lines: Lines, text: bytes, expected: str) -> tuple[Floats, Ints]:
     codes = np.frombuffer(b" " + spaced, np.uint8)
     is_gap = (codes == ord(" ")) | (codes == ord("\n"))
     widths = per_line(is_gap[:-1] & ~is_gap[1:])
-    digits = codes[~is_gap] - ord("0")
-    if len(digits) == widths.sum() and digits.max(initial=0) < 10:  # As in most files: the tags.
-        values = digits.astype(float)
-    else:
-        values = _floats(lines, spaced.decode("ascii", "replace"), expected)
+    values = _floats(lines, spaced.decode("ascii", "replace"), expected)
     commas = per_line(np.frombuffer(text, np.uint8) == ord(","))
     remedy = "use one kind of separator, a point for decimals, and leave no field empty"
     lines.refuse((commas > 0) & (commas != widths - 1), remedy)
